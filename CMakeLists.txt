@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.22)
+project(tickwise VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TICKWISE_TESTS "Build the tests, examples and fuzzers" OFF)
+option(TICKWISE_BENCH "Build the benchmarks, which need the peers' libraries" OFF)
+option(TICKWISE_SANITIZE "Build with AddressSanitizer, UBSan and libFuzzer (needs clang)" OFF)
+option(TICKWISE_WERROR "Treat warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/Conventions.cmake)
+
+add_subdirectory(src/spark)
+add_subdirectory(src/cli)
+
+if(TICKWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TICKWISE_BENCH)
+  add_subdirectory(bench)
+endif()
+
+install(FILES LICENSE TYPE DOC)

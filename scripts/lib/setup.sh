@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# Sourced by every script. Installs what is missing, with or without root.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+TICKWISE_DEPS=${TICKWISE_DEPS:-${XDG_CACHE_HOME:-$HOME/.cache}/tickwise}
+export ROOT TICKWISE_DEPS
+mkdir -p "$TICKWISE_DEPS"
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+# Runs a function while no other script changes the cache.
+exclusively() {
+    (flock 9 && "$@" 9>&-) 9>"$TICKWISE_DEPS/lock"
+}
+
+# shellcheck source=scripts/lib/debian.sh
+source "$ROOT/scripts/lib/debian.sh"
+
+make_python_environment() {
+    local venv=$TICKWISE_DEPS/venv wanted=$ROOT/scripts/packages/python.txt
+    cmp -s "$wanted" "$venv/installed.txt" && return
+    say "Installing the Python tools"
+    [ -x "$venv/bin/pip" ] || python3 -m venv "$venv" || return
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 &&
+        cp "$wanted" "$venv/installed.txt"
+}
+
+# Puts the Python tools of scripts/packages/python.txt on PATH.
+need_python() {
+    need_packages python3 python3-venv ca-certificates
+    exclusively make_python_environment
+    PATH=$TICKWISE_DEPS/venv/bin:$PATH
+}
+
+# need_conda NAME PLATFORM SPEC... installs conda-forge packages in $TICKWISE_DEPS/conda/NAME.
+need_conda() {
+    need_python
+    exclusively python "$ROOT/scripts/lib/conda.py" "$TICKWISE_DEPS/conda/$1" "${@:2}"
+}
+
+# build_in FOLDER CMAKE_OPTION...
+build_in() {
+    local folder=$1
+    shift
+    cmake -S "$ROOT" -B "$folder" -G Ninja --log-level=WARNING -DTICKWISE_WERROR="${CI:-OFF}" "$@" >/dev/null
+    cmake --build "$folder" >&2
+}

@@ -1,0 +1,12 @@
+// The subcommands. Each gets its own name as argv[0], answers --help and returns the exit status.
+#pragma once
+
+#include <glib.h>
+
+enum {
+    CLI_FAILED = 1,
+    CLI_BAD_USAGE = 2,
+};
+
+// Prints one line of tickwise's own words on stderr.
+void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -1,0 +1,47 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *summary;
+} subcommands[] = {
+    {NULL, NULL, NULL},
+};
+
+void cli_say(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "tickwise: %s\n", text);
+}
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: tickwise SUBCOMMAND [ARGUMENT...]\n\n", stream);
+    for (size_t i = 0; subcommands[i].name; i++)
+        fprintf(stream, "  %-11s%s\n", subcommands[i].name, subcommands[i].summary);
+    fputs("\nEach subcommand explains itself with --help.\n", stream);
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        print_usage(stderr);
+        return CLI_BAD_USAGE;
+    }
+    if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (!strcmp(argv[1], "--version")) {
+        puts("tickwise " TICKWISE_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; subcommands[i].name; i++)
+        if (!strcmp(argv[1], subcommands[i].name))
+            return subcommands[i].run(argc - 1, argv + 1);
+    cli_say("there is no subcommand '%s'; see tickwise --help", argv[1]);
+    return CLI_BAD_USAGE;
+}
