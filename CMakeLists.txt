@@ -9,6 +9,7 @@ option(TICKWISE_WERROR "Treat warnings as errors" OFF)
 include(GNUInstallDirs)
 include(cmake/Conventions.cmake)
 
+add_subdirectory(src/unwind)
 add_subdirectory(src/spark)
 add_subdirectory(src/cli)
 
