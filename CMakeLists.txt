@@ -10,6 +10,7 @@ include(GNUInstallDirs)
 include(cmake/Conventions.cmake)
 
 add_subdirectory(src/unwind)
+add_subdirectory(src/config)
 add_subdirectory(src/spark)
 add_subdirectory(src/cli)
 

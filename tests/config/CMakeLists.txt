@@ -1,0 +1,1 @@
+tickwise_unit_test(toml tickwise_config)
