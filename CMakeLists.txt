@@ -12,6 +12,7 @@ include(cmake/Conventions.cmake)
 add_subdirectory(src/unwind)
 add_subdirectory(src/config)
 add_subdirectory(src/spark)
+add_subdirectory(src/symbols)
 add_subdirectory(src/cli)
 
 if(TICKWISE_TESTS)

@@ -1,0 +1,5 @@
+// Turns mangled C++ and Rust names back into source text.
+#pragma once
+
+// "Level::tick(int) const", without a return type. NULL when `symbol` is not mangled.
+char *demangle_symbol(const char *symbol);

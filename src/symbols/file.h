@@ -1,0 +1,37 @@
+// A binary file that stays open. It is read and never mapped, so truncating it cannot raise SIGBUS,
+// and once its contents change every read from the disk fails, so two versions are never mixed.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct binary_file binary_file;
+
+// `path` is NULL for the vDSO. Returns NULL with errno set on failure.
+binary_file *binary_file_open(const char *path);
+void binary_file_close(binary_file *file);
+
+uint64_t binary_file_size(const binary_file *file);
+int binary_file_descriptor(const binary_file *file);
+
+// Whether the contents are still those that were opened.
+bool binary_file_intact(binary_file *file);
+
+// Reads exactly `size` bytes. Small reads go through a cache.
+bool binary_file_read(binary_file *file, uint64_t offset, void *buffer, size_t size);
+
+// The NUL-terminated string at `offset`, or NULL when it is unreadable or longer than `limit`.
+char *binary_file_string(binary_file *file, uint64_t offset, size_t limit);
+
+// Gets whole records, `size` bytes in all, which start `position` bytes into the scanned range.
+typedef void binary_visitor(void *context, const void *records, size_t size, uint64_t position);
+
+// Streams a range of records through a small buffer. Returns whether all of it could be read.
+bool binary_file_scan(binary_file *file, uint64_t offset, uint64_t size, size_t record_size,
+                      binary_visitor *visit, void *context);
+
+// Lower-case hex, or NULL when the file changed.
+char *binary_file_sha256(binary_file *file);
+
+char *hex_string(const uint8_t *bytes, size_t size);

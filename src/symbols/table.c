@@ -1,0 +1,111 @@
+#include "symbols/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SIZE = (1 << 30) - 1,
+    MAX_ALIASES = 64, // a linker can fold thousands of identical functions into one
+    MAX_NESTED = 16,  // labels inside a function that a search steps back over
+};
+
+typedef struct {
+    uint64_t address;
+    uint32_t size : 30;
+    uint32_t rank : 2;
+    uint32_t key;
+} symbol;
+
+struct symbol_table {
+    GArray *symbols;
+    bool sorted;
+    symbol_name_reader *read_name;
+    void *source;
+    GDestroyNotify free_source;
+};
+
+symbol_table *symbol_table_new(symbol_name_reader *read_name, void *source, GDestroyNotify free_source) {
+    symbol_table *table = g_new(symbol_table, 1);
+    *table = (symbol_table){g_array_new(FALSE, FALSE, sizeof(symbol)), true, read_name, source, free_source};
+    return table;
+}
+
+void symbol_table_free(symbol_table *table) {
+    if (!table)
+        return;
+    if (table->free_source)
+        table->free_source(table->source);
+    g_array_unref(table->symbols);
+    g_free(table);
+}
+
+void symbol_table_add(symbol_table *table, uint64_t address, uint64_t size, symbol_rank rank, uint32_t key) {
+    symbol added = {address, MIN(size, MAX_SIZE), rank, key};
+    g_array_append_val(table->symbols, added);
+    table->sorted = false;
+}
+
+size_t symbol_table_count(const symbol_table *table) {
+    return table->symbols->len;
+}
+
+// Of the symbols at one address the largest comes last, which is where a search lands.
+static int compare_symbols(const void *left, const void *right) {
+    const symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (int)a->size - (int)b->size;
+}
+
+static const symbol *find(symbol_table *table, uint64_t address) {
+    if (!table->sorted)
+        g_array_sort(table->symbols, compare_symbols);
+    table->sorted = true;
+    const symbol *symbols = (const symbol *)table->symbols->data;
+    size_t low = 0, high = table->symbols->len;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (symbols[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (size_t i = low; i > 0 && low - i < MAX_NESTED; i--)
+        if (address - symbols[i - 1].address < symbols[i - 1].size)
+            return &symbols[i - 1];
+    return low && symbols[low - 1].address == address ? &symbols[low - 1] : NULL;
+}
+
+bool symbol_table_find(symbol_table *table, uint64_t address, uint64_t *start) {
+    const symbol *found = find(table, address);
+    if (found)
+        *start = found->address;
+    return found;
+}
+
+// Lower is more familiar: malloc before __libc_malloc, memcmp before the weak bcmp, free before cfree.
+static uint64_t strangeness(const char *name, symbol_rank rank) {
+    uint64_t underscores = g_str_has_prefix(name, "_Z") ? 0 : strspn(name, "_");
+    return underscores << 32 | (uint64_t)rank << 24 | strcspn(name, "@");
+}
+
+char *symbol_table_name(symbol_table *table, uint64_t address) {
+    const symbol *last = find(table, address);
+    if (!last)
+        return NULL;
+    size_t count = MIN(last - (const symbol *)table->symbols->data + 1, MAX_ALIASES);
+    char *best = NULL;
+    uint64_t best_score = 0;
+    for (size_t i = 0; i < count && (last - i)->address == last->address; i++) {
+        g_autofree char *name = table->read_name(table->source, (last - i)->key);
+        if (!name || !*name)
+            continue;
+        uint64_t score = strangeness(name, (last - i)->rank);
+        if (!best || score < best_score || (score == best_score && strcmp(name, best) < 0)) {
+            g_free(best);
+            best = g_steal_pointer(&name);
+            best_score = score;
+        }
+    }
+    return best;
+}

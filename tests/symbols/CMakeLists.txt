@@ -1,0 +1,3 @@
+add_executable(name_addresses name_addresses.c)
+target_link_libraries(name_addresses PRIVATE tickwise_symbols)
+tickwise_sanitize(name_addresses)
