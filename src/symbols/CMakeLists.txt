@@ -6,7 +6,7 @@ find_library(ZYDIS_LIBRARY Zydis REQUIRED)
 tickwise_library(tickwise_symbols
   SOURCES
     decode.c demangle.c file.c image.c module.c table.c text.c ${TICKWISE_SYSTEM}/system.c
-  LINK PkgConfig::GLIB OpenSSL::Crypto ZLIB::ZLIB ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
+  LINK tickwise_eh_frame PkgConfig::GLIB OpenSSL::Crypto ZLIB::ZLIB ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
 
 if(NOT WIN32)
   pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)

@@ -1,6 +1,8 @@
 // The headers of an ELF file, and the bounds of its functions.
 #include "symbols/elf/elf.h"
 
+#include "unwind/eh_frame.h"
+
 #include <gelf.h>
 #include <string.h>
 
@@ -126,6 +128,20 @@ static bool is_stub(binary_image *image, uint64_t address) {
     return stubs_at((elf_image *)image, address);
 }
 
+static size_t read_for_cursor(void *image, uint64_t address, void *out, size_t size) {
+    return image_read_some(image, address, out, size);
+}
+
+static bool find_unwind_entry(elf_image *elf, uint64_t address, address_range *function) {
+    unwind_cursor cursor;
+    cursor_open(&cursor, (unwind_source){read_for_cursor, elf});
+    eh_frame_entry entry;
+    if (!elf->eh_frame_hdr || !eh_frame_find(&cursor, elf->eh_frame_hdr, address, &entry))
+        return false;
+    *function = (address_range){entry.code.start, entry.code.end};
+    return true;
+}
+
 // The stubs come first because they have one unwind entry between them, or none.
 static bool find_function(binary_image *image, uint64_t address, address_range *function) {
     const elf_stub_section *stubs = stubs_at((elf_image *)image, address);
@@ -134,7 +150,7 @@ static bool find_function(binary_image *image, uint64_t address, address_range *
         function->end = function->start + stubs->entry_size;
         return true;
     }
-    return false;
+    return find_unwind_entry((elf_image *)image, address, function);
 }
 
 const image_format elf_format = {
