@@ -13,6 +13,7 @@ add_subdirectory(src/unwind)
 add_subdirectory(src/config)
 add_subdirectory(src/spark)
 add_subdirectory(src/symbols)
+add_subdirectory(src/report)
 add_subdirectory(src/cli)
 
 if(TICKWISE_TESTS)

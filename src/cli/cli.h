@@ -10,3 +10,5 @@ enum {
 
 // Prints one line of tickwise's own words on stderr.
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+int cli_report(int argc, char **argv);

@@ -8,6 +8,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } subcommands[] = {
+    {"report", cli_report, "Show where the time or memory went in a profile"},
     {NULL, NULL, NULL},
 };
 

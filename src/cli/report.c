@@ -1,0 +1,52 @@
+// tickwise report
+#include "cli/cli.h"
+#include "cli/report_output.h"
+
+enum {
+    TEXT,
+    FOLDED
+};
+static const cli_format formats[] = {
+    [TEXT] = {"text", ".txt"},
+    [FOLDED] = {"folded", ".folded"},
+    {0},
+};
+
+int cli_report(G_GNUC_UNUSED int argc, char **argv) {
+    report_limits limits = REPORT_DEFAULT_LIMITS;
+    const GOptionEntry options[] = {
+        {"min-percent", 0, 0, G_OPTION_ARG_DOUBLE, &limits.min_percent,
+         "Show every call this heavy in the text tree (default: what fits a screen)", "P"},
+        {0},
+    };
+    const cli_report_command command = {
+        .name = "report",
+        .operands = "FILE",
+        .input_count = 1,
+        .summary = "Shows where the time or memory went in a spark profile.",
+        .formats = formats,
+        .options = options,
+    };
+    g_auto(cli_report_request) request = {0};
+    if (!cli_report_parse(&command, argv, &request))
+        return CLI_BAD_USAGE;
+    limits.top = request.top;
+    if (limits.min_percent != REPORT_DEFAULT_LIMITS.min_percent &&
+        !(limits.min_percent >= 0 && limits.min_percent <= 100)) {
+        cli_say("--min-percent must be from 0 to 100");
+        return CLI_BAD_USAGE;
+    }
+
+    g_autoptr(spark_file) file = cli_report_read(request.inputs[0]);
+    FILE *out = file ? cli_report_open(&request) : NULL;
+    if (!out)
+        return CLI_FAILED;
+    switch (request.format) {
+    case FOLDED:
+        report_folded(file, out);
+        break;
+    default:
+        report_text(file, limits, out);
+    }
+    return cli_report_close(&request, out) ? 0 : CLI_FAILED;
+}

@@ -1,0 +1,35 @@
+// The options that `report` and `diff` share, and where their output goes.
+#pragma once
+
+#include "report/report.h"
+
+typedef struct {
+    const char *name;
+    const char *extension; // of output files that imply it
+} cli_format;
+
+typedef struct {
+    const char *name; // of the subcommand
+    const char *operands;
+    int input_count;
+    const char *summary;
+    const cli_format *formats;   // the first is the default; ends with an empty one
+    const GOptionEntry *options; // its own, or NULL
+} cli_report_command;
+
+typedef struct {
+    char **inputs;
+    char *output; // NULL for standard output
+    int format;   // index in the command's formats
+    int top;
+} cli_report_request;
+
+// Says what is wrong and returns false on bad usage.
+bool cli_report_parse(const cli_report_command *command, char **argv, cli_report_request *request);
+void cli_report_request_clear(cli_report_request *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_report_request, cli_report_request_clear)
+
+// Each says what went wrong and returns NULL or false.
+spark_file *cli_report_read(const char *path);
+FILE *cli_report_open(const cli_report_request *request);
+bool cli_report_close(const cli_report_request *request, FILE *out);

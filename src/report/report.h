@@ -1,0 +1,17 @@
+// The report formats. The caller checks the stream for write errors.
+#pragma once
+
+#include "spark/read.h"
+
+#include <stdio.h>
+
+// How much a text report shows.
+typedef struct {
+    int top;            // rows in each table
+    double min_percent; // the lightest branch in the call tree; negative: whatever fits a screen
+} report_limits;
+
+#define REPORT_DEFAULT_LIMITS ((report_limits){.top = 10, .min_percent = -1})
+
+void report_text(const spark_file *file, report_limits limits, FILE *out);
+void report_folded(const spark_file *file, FILE *out);

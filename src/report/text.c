@@ -1,0 +1,86 @@
+// The text report: what the profile is, then plugins, hot functions and the call tree.
+#include "report/text.h"
+
+#include "report/shares.h"
+
+enum {
+    LABEL_HEAD = 70,
+    LABEL_TAIL = 40
+};
+
+void report_print_label(const char *label, FILE *out) {
+    long length = g_utf8_strlen(label, -1);
+    if (length > LABEL_HEAD + LABEL_TAIL + 3) {
+        fwrite(label, 1, g_utf8_offset_to_pointer(label, LABEL_HEAD) - label, out);
+        fputs("...", out);
+        label = g_utf8_offset_to_pointer(label, length - LABEL_TAIL);
+    }
+    fprintf(out, "%s\n", label);
+}
+
+void report_print_weight_heads(const report_table *table, const char *share_head) {
+    fprintf(table->out, "%7s %10s", share_head,
+            (const char *[]){"time", "allocated", "still held"}[table->mode]);
+    if (table->rate.name)
+        fprintf(table->out, " %11s", table->rate.name);
+}
+
+void report_print_weight(const report_table *table, double weight) {
+    fprintf(table->out, "%6.1f%% %10s", 100 * weight / table->file->total,
+            report_amount(table->mode, weight).text);
+    if (table->rate.name)
+        fprintf(table->out, " %11s", report_amount(table->mode, weight / table->rate.divisor).text);
+}
+
+static void print_plugins(const report_table *table, guint top) {
+    g_autoptr(GArray) shares = report_plugin_shares(table->file);
+    g_array_sort(shares, report_by_total);
+    for (guint i = 0; i < MIN(shares->len, top); i++) {
+        const report_share *share = &g_array_index(shares, report_share, i);
+        if (share->total == 0)
+            break;
+        if (i == 0) {
+            fputs("\nPlugins, with all that they call\n", table->out);
+            report_print_weight_heads(table, "total");
+            fputs("  plugin\n", table->out);
+        }
+        report_print_weight(table, share->total);
+        fputs("  ", table->out);
+        report_print_label(table->file->plugins->pdata[share->index], table->out);
+    }
+}
+
+static void print_functions(const report_table *table, guint top) {
+    g_autoptr(GArray) shares = report_function_shares(table->file);
+    g_array_sort(shares, report_by_self);
+    fputs("\nHot functions (self: in its own code; total: with all that it calls)\n", table->out);
+    report_print_weight_heads(table, "self");
+    fputs("   total  function\n", table->out);
+    for (guint i = 0; i < MIN(shares->len, top); i++) {
+        const report_share *share = &g_array_index(shares, report_share, i);
+        const spark_function *function = &table->file->functions[share->index];
+        if (share->self == 0)
+            break;
+        report_print_weight(table, share->self);
+        fprintf(table->out, " %6.1f%%  %s", 100 * share->total / table->file->total,
+                function->is_thread ? "(no stack) " : "");
+        report_print_label(function->label, table->out);
+    }
+}
+
+void report_text(const spark_file *file, report_limits limits, FILE *out) {
+    g_auto(report_facts) facts = report_facts_of(file);
+    fprintf(out, "%s\n", facts.title);
+    for (guint i = 0; i < facts.remarks->len; i++)
+        fprintf(out, "%s\n", (const char *)facts.remarks->pdata[i]);
+    if (file->node_count) {
+        report_table table = {file, facts.mode, report_rate_of(&facts, true), out};
+        print_plugins(&table, limits.top);
+        print_functions(&table, limits.top);
+        report_print_tree(&table, limits.min_percent);
+    } else {
+        fputs("\nThe profile holds no samples.\n", out);
+    }
+    if (*facts.counts)
+        fprintf(out, "\n%c%s\n", g_ascii_toupper(facts.counts[0]), facts.counts + 1);
+}
