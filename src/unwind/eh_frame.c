@@ -97,13 +97,18 @@ static uint64_t table_cell(unwind_cursor *cursor, uint64_t header, uint64_t cell
     return header + (uint64_t)cursor_signed(cursor, 4);
 }
 
-bool eh_frame_find(unwind_cursor *cursor, uint64_t header, uint64_t address, eh_frame_entry *entry) {
+bool eh_frame_table(unwind_cursor *cursor, uint64_t header, uint64_t *table, uint64_t *row_count) {
     cursor_seek(cursor, header, UINT64_MAX);
     uint64_t format = cursor_unsigned(cursor, 4);
     eh_frame_pointer(cursor, format >> 8);
-    uint64_t high = eh_frame_pointer(cursor, format >> 16), low = 0;
-    uint64_t table = cursor->at;
-    if (cursor->failed || (format & 0xff) != 1 || format >> 24 != TABLE_ENCODING)
+    *row_count = eh_frame_pointer(cursor, format >> 16);
+    *table = cursor->at;
+    return !cursor->failed && (format & 0xff) == 1 && format >> 24 == TABLE_ENCODING;
+}
+
+bool eh_frame_find(unwind_cursor *cursor, uint64_t header, uint64_t address, eh_frame_entry *entry) {
+    uint64_t table, high, low = 0;
+    if (!eh_frame_table(cursor, header, &table, &high))
         return false;
 
     while (low < high && !cursor->failed) {

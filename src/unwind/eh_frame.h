@@ -22,5 +22,8 @@ typedef struct {
 // `header` is the address of .eh_frame_hdr, in the same space as `address` and the cursor's source.
 bool eh_frame_find(unwind_cursor *cursor, uint64_t header, uint64_t address, eh_frame_entry *entry);
 
+// Finds the sorted table. A row is two int32 offsets from `header`: a function's start and its FDE.
+bool eh_frame_table(unwind_cursor *cursor, uint64_t header, uint64_t *table, uint64_t *row_count);
+
 // Reads a pointer in one of the DW_EH_PE encodings.
 uint64_t eh_frame_pointer(unwind_cursor *cursor, uint8_t encoding);
