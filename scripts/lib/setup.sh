@@ -40,10 +40,19 @@ need_conda() {
     exclusively python "$ROOT/scripts/lib/conda.py" "$TICKWISE_DEPS/conda/$1" "${@:2}"
 }
 
+# The build gets the HTML report's libraries with npm. Debian's brings hundreds of packages, so a
+# machine without one gets conda-forge's.
+need_npm() {
+    ! command -v npm >/dev/null || return 0
+    need_conda node linux-64 nodejs=22
+    PATH=$PATH:$TICKWISE_DEPS/conda/node/bin
+}
+
 # build_in FOLDER CMAKE_OPTION...
 build_in() {
     local folder=$1
     shift
+    need_npm
     cmake -S "$ROOT" -B "$folder" -G Ninja --log-level=WARNING -DTICKWISE_WERROR="${CI:-OFF}" "$@" >/dev/null
     cmake --build "$folder" >&2
 }

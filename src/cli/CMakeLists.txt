@@ -1,5 +1,6 @@
 add_executable(tickwise
   main.c
+  diff.c
   report.c
   report_output.c
 )

@@ -12,3 +12,4 @@ enum {
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 int cli_report(int argc, char **argv);
+int cli_diff(int argc, char **argv);

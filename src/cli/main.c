@@ -9,6 +9,7 @@ static const struct {
     const char *summary;
 } subcommands[] = {
     {"report", cli_report, "Show where the time or memory went in a profile"},
+    {"diff", cli_diff, "Show what grew and what shrank between two profiles"},
     {NULL, NULL, NULL},
 };
 

@@ -4,11 +4,15 @@
 
 enum {
     TEXT,
-    FOLDED
+    FOLDED,
+    HTML,
+    PPROF
 };
 static const cli_format formats[] = {
     [TEXT] = {"text", ".txt"},
     [FOLDED] = {"folded", ".folded"},
+    [HTML] = {"html", ".html"},
+    [PPROF] = {"pprof", ".pb.gz"},
     {0},
 };
 
@@ -37,6 +41,12 @@ int cli_report(G_GNUC_UNUSED int argc, char **argv) {
         return CLI_BAD_USAGE;
     }
 
+    // GLib's portable way to ask for a terminal.
+    if (request.format == PPROF && !request.output && g_log_writer_supports_color(fileno(stdout))) {
+        cli_say("pprof is a binary format: name a file with -o");
+        return CLI_BAD_USAGE;
+    }
+
     g_autoptr(spark_file) file = cli_report_read(request.inputs[0]);
     FILE *out = file ? cli_report_open(&request) : NULL;
     if (!out)
@@ -44,6 +54,12 @@ int cli_report(G_GNUC_UNUSED int argc, char **argv) {
     switch (request.format) {
     case FOLDED:
         report_folded(file, out);
+        break;
+    case HTML:
+        report_html(file, out);
+        break;
+    case PPROF:
+        report_pprof(file, out);
         break;
     default:
         report_text(file, limits, out);

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <locale.h>
 #include <string.h>
 
 static char *list_formats(const cli_format *formats) {
@@ -38,6 +39,9 @@ static char *find_mistake(const cli_report_command *command, const cli_report_re
         return g_strdup_printf("expected %s", command->operands);
     if (request->format < 0)
         return g_strdup_printf("--format must be %s", formats);
+    if (!strcmp(command->formats[request->format].name, "html") && !report_has_html())
+        return g_strdup(
+            "html needs the flame graph library, and this tickwise was built without npm to get it");
     if (request->top < 1)
         return g_strdup("--top must be 1 or more");
     for (char **input = request->inputs; request->output && *input; input++)
@@ -60,6 +64,7 @@ bool cli_report_parse(const cli_report_command *command, char **argv, cli_report
     };
     g_autofree char *program = g_strconcat("tickwise ", command->name, NULL);
     g_set_prgname(program);
+    setlocale(LC_CTYPE, ""); // GLib converts its help and errors to this character set
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
     g_option_context_add_main_entries(context, options, NULL);

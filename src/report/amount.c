@@ -34,5 +34,5 @@ report_rate report_rate_of(const report_facts *facts, bool by_tick) {
 }
 
 int64_t report_whole_weight(report_mode mode, double weight) {
-    return llround(MIN(mode == REPORT_TIME ? weight * 1e3 : weight, 0x1p62));
+    return llround(MIN(mode == REPORT_TIME ? weight * 1e3 : weight, 0x1p53));
 }

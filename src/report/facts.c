@@ -28,7 +28,9 @@ static report_mode mode_of(const Spark__SamplerMetadata *metadata) {
     if (metadata->sampler_mode != SPARK__SAMPLER_MODE__ALLOCATION)
         return REPORT_TIME;
     json_auto_t *mode = extra(metadata, "mode");
-    return g_strcmp0(json_string_value(mode), "leaks") ? REPORT_ALLOCATIONS : REPORT_LEAKS;
+    json_auto_t *endstone_leaks = extra(metadata, "Allocation live-only");
+    bool leaks = !g_strcmp0(json_string_value(mode), "leaks") || json_is_true(endstone_leaks);
+    return leaks ? REPORT_LEAKS : REPORT_ALLOCATIONS;
 }
 
 static const Spark__DataAggregator *tick_filter(const Spark__SamplerMetadata *metadata) {
@@ -108,9 +110,10 @@ static void add_remark(report_facts *facts, const char *prefix, const char *text
 
 static void read_ticks(report_facts *facts, const Spark__SamplerMetadata *metadata) {
     json_auto_t *ticks = extra(metadata, "ticks");
-    facts->tick_period = json_number_value(json_object_get(ticks, "period_ms"));
-    if (facts->tick_period <= 0 || facts->tick_period > G_MAXINT32)
+    double period = json_number_value(json_object_get(ticks, "period_ms"));
+    if (period < 1 || period > G_MAXINT32)
         return;
+    facts->tick_period = period;
     double longest = 0, when = 0;
     size_t i;
     const json_t *entry;
@@ -139,7 +142,19 @@ static char *counts_of(const Spark__SamplerMetadata *metadata) {
         spark_append_printable(text, label, -1);
         g_string_append_printf(text, ": %.0f", json_number_value(count));
     }
+    text->str[0] = g_ascii_toupper(text->str[0]);
     return g_string_free(text, false);
+}
+
+static char *executable_of(const Spark__SamplerMetadata *metadata) {
+    json_auto_t *modules = extra(metadata, "modules");
+    const char *label;
+    const json_t *module;
+    json_object_foreach(modules, label, module) {
+        if (json_is_true(json_object_get(module, "executable")))
+            return g_strdup(json_string_value(json_object_get(module, "sha256")));
+    }
+    return NULL;
 }
 
 report_facts report_facts_of(const spark_file *file) {
@@ -148,6 +163,7 @@ report_facts report_facts_of(const spark_file *file) {
         .mode = mode_of(metadata),
         .remarks = g_ptr_array_new_with_free_func(g_free),
         .counts = counts_of(metadata),
+        .executable_hash = executable_of(metadata),
         .longest_ticks = g_array_new(false, false, sizeof(double)),
     };
     measure(&facts, file);
@@ -163,6 +179,7 @@ report_facts report_facts_of(const spark_file *file) {
 void report_facts_clear(report_facts *facts) {
     g_free(facts->title);
     g_free(facts->counts);
+    g_free(facts->executable_hash);
     g_ptr_array_unref(facts->remarks);
     g_array_unref(facts->longest_ticks);
 }

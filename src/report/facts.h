@@ -15,7 +15,8 @@ typedef struct {
     double ticks;   // those that the weights come from; 0 when unknown
     char *title;
     GPtrArray *remarks;    // sentences: the comment, the longest tick, the recorder's notes
-    char *counts;          // "samples taken: 2500, dropped: 3", or ""
+    char *counts;          // "Samples taken: 2500, dropped: 3", or ""
+    char *executable_hash; // only for comparing; may be NULL
     GArray *longest_ticks; // of double: milliseconds, for each period from the start
     double tick_period;    // milliseconds
 } report_facts;

@@ -1,7 +1,7 @@
 // The report formats. The caller checks the stream for write errors.
 #pragma once
 
-#include "spark/read.h"
+#include "report/diff.h"
 
 #include <stdio.h>
 
@@ -15,3 +15,11 @@ typedef struct {
 
 void report_text(const spark_file *file, report_limits limits, FILE *out);
 void report_folded(const spark_file *file, FILE *out);
+void report_pprof(const spark_file *file, FILE *out);
+
+// False in a build that had no flame graph library, which cannot write pages.
+bool report_has_html(void);
+void report_html(const spark_file *file, FILE *out);
+
+void report_diff_text(const report_diff *diff, int top, FILE *out);
+void report_diff_html(const report_diff *diff, FILE *out);

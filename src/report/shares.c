@@ -1,12 +1,12 @@
 #include "report/shares.h"
 
-static GArray *sum(const spark_file *file, uint32_t count, bool by_plugin) {
+static GArray *sum(const spark_tree *tree, uint32_t count, bool by_plugin) {
     GArray *shares = g_array_set_size(g_array_new(false, true, sizeof(report_share)), count);
     for (uint32_t i = 0; i < count; i++)
         g_array_index(shares, report_share, i).index = i;
     g_autofree uint32_t *counted_until = g_new0(uint32_t, count);
-    for (uint32_t i = 0; i < file->node_count; i++) {
-        const spark_node *node = &file->nodes[i];
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        const spark_node *node = &tree->nodes[i];
         uint32_t index = by_plugin ? node->plugin : node->function;
         if (index == SPARK_NONE)
             continue;
@@ -20,12 +20,12 @@ static GArray *sum(const spark_file *file, uint32_t count, bool by_plugin) {
     return shares;
 }
 
-GArray *report_function_shares(const spark_file *file) {
-    return sum(file, file->function_count, false);
+GArray *report_function_shares(const spark_tree *tree) {
+    return sum(tree, tree->function_count, false);
 }
 
-GArray *report_plugin_shares(const spark_file *file) {
-    return sum(file, file->plugins->len, true);
+GArray *report_plugin_shares(const spark_tree *tree) {
+    return sum(tree, tree->plugins->len, true);
 }
 
 int report_by_self(const void *a, const void *b) {

@@ -9,9 +9,9 @@ typedef struct {
     double total; // with callees; recursion counts once
 } report_share;
 
-// Each returns an array of report_share, in the order of the file's functions or plugins.
-GArray *report_function_shares(const spark_file *file);
-GArray *report_plugin_shares(const spark_file *file);
+// Each returns an array of report_share, in the order of the tree's functions or plugins.
+GArray *report_function_shares(const spark_tree *tree);
+GArray *report_plugin_shares(const spark_tree *tree);
 
 // For g_array_sort: the heaviest first.
 int report_by_self(const void *a, const void *b);

@@ -26,14 +26,14 @@ void report_print_weight_heads(const report_table *table, const char *share_head
 }
 
 void report_print_weight(const report_table *table, double weight) {
-    fprintf(table->out, "%6.1f%% %10s", 100 * weight / table->file->total,
+    fprintf(table->out, "%6.1f%% %10s", 100 * weight / table->tree->total,
             report_amount(table->mode, weight).text);
     if (table->rate.name)
         fprintf(table->out, " %11s", report_amount(table->mode, weight / table->rate.divisor).text);
 }
 
 static void print_plugins(const report_table *table, guint top) {
-    g_autoptr(GArray) shares = report_plugin_shares(table->file);
+    g_autoptr(GArray) shares = report_plugin_shares(table->tree);
     g_array_sort(shares, report_by_total);
     for (guint i = 0; i < MIN(shares->len, top); i++) {
         const report_share *share = &g_array_index(shares, report_share, i);
@@ -46,23 +46,23 @@ static void print_plugins(const report_table *table, guint top) {
         }
         report_print_weight(table, share->total);
         fputs("  ", table->out);
-        report_print_label(table->file->plugins->pdata[share->index], table->out);
+        report_print_label(table->tree->plugins->pdata[share->index], table->out);
     }
 }
 
 static void print_functions(const report_table *table, guint top) {
-    g_autoptr(GArray) shares = report_function_shares(table->file);
+    g_autoptr(GArray) shares = report_function_shares(table->tree);
     g_array_sort(shares, report_by_self);
     fputs("\nHot functions (self: in its own code; total: with all that it calls)\n", table->out);
     report_print_weight_heads(table, "self");
     fputs("   total  function\n", table->out);
     for (guint i = 0; i < MIN(shares->len, top); i++) {
         const report_share *share = &g_array_index(shares, report_share, i);
-        const spark_function *function = &table->file->functions[share->index];
+        const spark_function *function = &table->tree->functions[share->index];
         if (share->self == 0)
             break;
         report_print_weight(table, share->self);
-        fprintf(table->out, " %6.1f%%  %s", 100 * share->total / table->file->total,
+        fprintf(table->out, " %6.1f%%  %s", 100 * share->total / table->tree->total,
                 function->is_thread ? "(no stack) " : "");
         report_print_label(function->label, table->out);
     }
@@ -73,8 +73,8 @@ void report_text(const spark_file *file, report_limits limits, FILE *out) {
     fprintf(out, "%s\n", facts.title);
     for (guint i = 0; i < facts.remarks->len; i++)
         fprintf(out, "%s\n", (const char *)facts.remarks->pdata[i]);
-    if (file->node_count) {
-        report_table table = {file, facts.mode, report_rate_of(&facts, true), out};
+    if (file->tree.node_count) {
+        report_table table = {&file->tree, facts.mode, report_rate_of(&facts, true), out};
         print_plugins(&table, limits.top);
         print_functions(&table, limits.top);
         report_print_tree(&table, limits.min_percent);
@@ -82,5 +82,5 @@ void report_text(const spark_file *file, report_limits limits, FILE *out) {
         fputs("\nThe profile holds no samples.\n", out);
     }
     if (*facts.counts)
-        fprintf(out, "\n%c%s\n", g_ascii_toupper(facts.counts[0]), facts.counts + 1);
+        fprintf(out, "\n%s\n", facts.counts);
 }

@@ -5,7 +5,7 @@
 #include "report/report.h"
 
 typedef struct {
-    const spark_file *file;
+    const spark_tree *tree;
     report_mode mode;
     report_rate rate;
     FILE *out;

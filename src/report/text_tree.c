@@ -50,7 +50,7 @@ static void print_row(tree_printer *printer, double weight, const char *joint, c
 }
 
 static const char *label_of(const tree_printer *printer, const spark_node *node) {
-    return printer->table->file->functions[node->function].label;
+    return printer->table->tree->functions[node->function].label;
 }
 
 static void print_run(tree_printer *printer, GPtrArray *run) {
@@ -98,10 +98,10 @@ static void print_branch(tree_printer *printer, const spark_node *node, const ch
 }
 
 static size_t print_threads(tree_printer *printer, double percent) {
-    const spark_file *file = printer->table->file;
-    printer->least = file->total * percent / 100;
+    const spark_tree *tree = printer->table->tree;
+    printer->least = tree->total * percent / 100;
     printer->rows = 0;
-    g_autoptr(GPtrArray) threads = shown_siblings(printer, 0, file->node_count);
+    g_autoptr(GPtrArray) threads = shown_siblings(printer, 0, tree->node_count);
     for (guint i = 0; i < threads->len; i++)
         print_branch(printer, threads->pdata[i], "", "  ");
     return printer->rows;
@@ -122,7 +122,7 @@ static double percent_that_fits(tree_printer printer) {
 void report_print_tree(const report_table *table, double min_percent) {
     g_autoptr(GString) margin = g_string_new(NULL);
     tree_printer printer = {
-        .table = table, .nodes = table->file->nodes, .fold_runs = min_percent < 0, .margin = margin};
+        .table = table, .nodes = table->tree->nodes, .fold_runs = min_percent < 0, .margin = margin};
     double percent = min_percent < 0 ? percent_that_fits(printer) : min_percent;
     fputs("\nCall tree (callers above what they call", table->out);
     if (percent > 0)

@@ -2,7 +2,6 @@
 #include "spark/read_internal.h"
 
 enum {
-    THREADS_FIELD = 2,
     BLOCK_OVERHEAD = 32, // what malloc and the list of blocks add
 };
 
@@ -82,7 +81,7 @@ static bool split(GBytes *bytes, GArray *threads, GByteArray *others, GError **e
         wire_status status = wire_next(&rest, &field);
         if (status != WIRE_OK)
             return spark_refuse_wire(error, status);
-        bool is_thread = field.number == THREADS_FIELD && field.type == WIRE_BYTES;
+        bool is_thread = field.number == SPARK_THREADS_FIELD && field.type == WIRE_BYTES;
         size_t needed = is_thread ? sizeof field.start : (size_t)(rest.at - tag);
         // Half, because decoding makes a copy.
         if (threads->len * sizeof field.start + others->len + needed > SPARK_MAX_METADATA_BYTES / 2)
@@ -100,7 +99,7 @@ spark_file *spark_file_parse(GBytes *bytes, GError **error) {
     file->bytes = g_bytes_ref(bytes);
     file->texts = g_string_chunk_new(1 << 16);
     file->data_blocks = g_ptr_array_new_with_free_func(g_free);
-    file->plugins = g_ptr_array_new_with_free_func(g_free);
+    file->tree.plugins = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) threads = g_array_new(false, false, sizeof(const uint8_t *));
     g_autoptr(GByteArray) others = g_byte_array_sized_new(1 << 12);
     if (!split(bytes, threads, others, error) || !decode_data(file, others, error) ||
@@ -120,9 +119,9 @@ spark_file *spark_file_read(const char *path, GError **error) {
 }
 
 void spark_file_free(spark_file *file) {
-    g_free(file->nodes);
-    g_free(file->functions);
-    g_ptr_array_unref(file->plugins);
+    g_free(file->tree.nodes);
+    g_free(file->tree.functions);
+    g_ptr_array_unref(file->tree.plugins);
     g_ptr_array_unref(file->data_blocks);
     g_string_chunk_free(file->texts);
     g_bytes_unref(file->bytes);

@@ -42,14 +42,18 @@ typedef struct {
 } spark_node;
 
 typedef struct {
-    Spark__SamplerData *data; // everything but the threads; its texts are raw, and metadata is not NULL
     spark_node *nodes;
     uint32_t node_count;
     spark_function *functions;
     uint32_t function_count;
-    GPtrArray *plugins;    // printable names
-    uint32_t window_count; // at least 1
+    GPtrArray *plugins; // printable names
     double total;
+} spark_tree;
+
+typedef struct {
+    Spark__SamplerData *data; // everything but the threads; its texts are raw, and metadata is not NULL
+    spark_tree tree;
+    uint32_t window_count; // at least 1
 
     GBytes *bytes;
     GStringChunk *texts;
@@ -64,8 +68,12 @@ spark_file *spark_file_parse(GBytes *bytes, GError **error);
 void spark_file_free(spark_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spark_file, spark_file_free)
 
-// Writes the node's weight in each of the file's windows.
-void spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights);
+// Writes the node's weight in each window and returns how many it has: at most the file's
+// window_count. It weighs nothing in the rest.
+uint32_t spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights);
+
+// Adds the parameters to the labels of functions that share a name. A file's tree comes labelled.
+void spark_tree_label(spark_tree *tree, GStringChunk *texts);
 
 // Appends text from a profile as one line of valid UTF-8 that cannot drive a terminal or reorder the
 // text around it. A length of -1 means up to the terminator.

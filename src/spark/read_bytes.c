@@ -10,15 +10,36 @@ enum {
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
 
-// Moves `checked` past the fields that have fully arrived, so that a foreign file or a
-// decompression bomb is refused before much of it is in memory.
-static bool check_framing(const uint8_t *bytes, size_t size, size_t *checked, GError **error) {
+// How far the bytes are known to be well-formed fields, so that a foreign file or a decompression
+// bomb is refused before much of it is in memory.
+typedef struct {
+    size_t outer; // among the profile's fields
+    size_t inner; // among those of a thread that is still arriving
+} progress;
+
+static wire_status skip_fields(const uint8_t *bytes, size_t size, size_t *checked, wire_field *unfinished) {
     wire_span rest = {bytes + *checked, bytes + size};
-    wire_field field;
     wire_status status;
-    while ((status = wire_next(&rest, &field)) == WIRE_OK)
+    for (*unfinished = (wire_field){0}; (status = wire_next(&rest, unfinished)) == WIRE_OK;) {
         *checked = rest.at - bytes;
-    return status == WIRE_CUT_SHORT || spark_refuse_wire(error, status);
+        unfinished->number = 0;
+    }
+    return status;
+}
+
+static bool check_framing(const uint8_t *bytes, size_t size, progress *checked, GError **error) {
+    wire_field field;
+    if (skip_fields(bytes, size, &checked->outer, &field) == WIRE_INVALID)
+        return spark_refuse_wire(error, WIRE_INVALID);
+    wire_span rest = {field.start, bytes + size};
+    uint64_t length;
+    if (field.number == 0 || field.type != WIRE_BYTES || wire_varint(&rest, &length) != WIRE_OK)
+        return true;
+    if (field.number != SPARK_THREADS_FIELD)
+        return length <= SPARK_MAX_METADATA_BYTES / 2 || spark_refuse_wire(error, WIRE_INVALID);
+    checked->inner = MAX(checked->inner, (size_t)(rest.at - bytes));
+    return skip_fields(bytes, size, &checked->inner, &field) != WIRE_INVALID ||
+           spark_refuse_wire(error, WIRE_INVALID);
 }
 
 static bool check_stream(gzFile stream, GError **error) {
@@ -38,7 +59,8 @@ GBytes *spark_read_bytes(const char *path, GError **error) {
         return NULL;
     }
     g_autofree uint8_t *bytes = NULL;
-    size_t size = 0, capacity = 0, checked = 0;
+    size_t size = 0, capacity = 0;
+    progress checked = {0};
     for (int count = CHUNK_BYTES; count == CHUNK_BYTES;) {
         if (!spark_reserve(&bytes, &capacity, size + CHUNK_BYTES, 1, error))
             return NULL;

@@ -91,8 +91,8 @@ static bool find_plugin(spark_frames *frames, GHashTable *sources, uint32_t *plu
     } else if (g_hash_table_lookup_extended(frames->plugin_numbers, name, NULL, &number)) {
         *plugin = GPOINTER_TO_UINT(number);
     } else {
-        *plugin = frames->file->plugins->len;
-        g_ptr_array_add(frames->file->plugins, spark_printable(name));
+        *plugin = frames->file->tree.plugins->len;
+        g_ptr_array_add(frames->file->tree.plugins, spark_printable(name));
         g_hash_table_insert(frames->plugin_numbers, name, GUINT_TO_POINTER(*plugin));
     }
     return true;
@@ -145,15 +145,16 @@ bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_n
     spark_file *file = frames->file;
     known_frame *known = g_hash_table_lookup(frames->known, frame);
     if (!known) {
-        if (file->function_count == SPARK_MAX_FUNCTIONS)
+        if (file->tree.function_count == SPARK_MAX_FUNCTIONS)
             return spark_refuse(error, "it has more than the limit of %d functions", SPARK_MAX_FUNCTIONS);
-        if (!spark_reserve(&file->functions, &frames->function_capacity, file->function_count + 1,
-                           sizeof *file->functions, error))
+        if (!spark_reserve(&file->tree.functions, &frames->function_capacity, file->tree.function_count + 1,
+                           sizeof *file->tree.functions, error))
             return false;
         known = g_new(known_frame, 1);
-        *known = (known_frame){.frame = *frame, .function = file->function_count++, .plugin = SPARK_NONE};
+        *known =
+            (known_frame){.frame = *frame, .function = file->tree.function_count++, .plugin = SPARK_NONE};
         g_hash_table_add(frames->known, known);
-        file->functions[known->function] = describe(frames, frame);
+        file->tree.functions[known->function] = describe(frames, frame);
         blame_function(frames, known);
     }
     node->function = known->function;
@@ -166,21 +167,21 @@ bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_n
     return true;
 }
 
-static void add_parameters(spark_frames *frames, spark_function *function) {
+static void add_parameters(spark_function *function, GStringChunk *texts) {
     if (function->label != function->name)
         return;
-    g_string_append(g_string_assign(frames->scratch, function->name), function->parameters);
-    function->label = keep_scratch(frames);
+    g_autofree char *label = g_strconcat(function->name, function->parameters, NULL);
+    function->label = g_string_chunk_insert(texts, label);
 }
 
-void spark_frames_label(spark_frames *frames) {
+void spark_tree_label(spark_tree *tree, GStringChunk *texts) {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    for (uint32_t i = 0; i < frames->file->function_count; i++) {
-        spark_function *function = &frames->file->functions[i];
+    for (uint32_t i = 0; i < tree->function_count; i++) {
+        spark_function *function = &tree->functions[i];
         spark_function *namesake = g_hash_table_lookup(by_name, function->name);
         if (namesake) {
-            add_parameters(frames, namesake);
-            add_parameters(frames, function);
+            add_parameters(namesake, texts);
+            add_parameters(function, texts);
         } else {
             g_hash_table_insert(by_name, (void *)function->name, function);
         }

@@ -4,6 +4,10 @@
 #include "spark/read.h"
 #include "spark/read_wire.h"
 
+enum {
+    SPARK_THREADS_FIELD = 2
+};
+
 // Sets the error and returns false.
 bool spark_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 bool spark_refuse_wire(GError **error, wire_status status);
@@ -28,5 +32,4 @@ typedef struct spark_frames spark_frames;
 
 spark_frames *spark_frames_new(spark_file *file);
 bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_node *node, GError **error);
-void spark_frames_label(spark_frames *frames);
 void spark_frames_free(spark_frames *frames);

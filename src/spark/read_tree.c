@@ -206,8 +206,8 @@ static bool push_callees(tree_reader *reader, uint32_t parent, bool is_thread) {
 static bool read_node(tree_reader *reader, pending_node next) {
     spark_file *file = reader->file;
     spark_frame frame = {.is_thread = next.parent == SPARK_NONE};
-    spark_node node = {.parent = next.parent, .offset = next.offset, .end = file->node_count + 1};
-    node.depth = frame.is_thread ? 0 : file->nodes[next.parent].depth + 1;
+    spark_node node = {.parent = next.parent, .offset = next.offset, .end = file->tree.node_count + 1};
+    node.depth = frame.is_thread ? 0 : file->tree.nodes[next.parent].depth + 1;
     if (node.depth > SPARK_MAX_DEPTH)
         return spark_refuse(reader->error, "its calls nest deeper than the limit of %d", SPARK_MAX_DEPTH);
     if (!read_fields(reader, &node, &frame))
@@ -215,23 +215,23 @@ static bool read_node(tree_reader *reader, pending_node next) {
     if (node.total == 0)
         return true;
     if (!spark_frames_assign(reader->frames, &frame, &node, reader->error) ||
-        !spark_reserve(&file->nodes, &reader->node_capacity, node.end, sizeof node, reader->error))
+        !spark_reserve(&file->tree.nodes, &reader->node_capacity, node.end, sizeof node, reader->error))
         return false;
-    file->nodes[file->node_count++] = node;
-    return push_callees(reader, file->node_count - 1, frame.is_thread);
+    file->tree.nodes[file->tree.node_count++] = node;
+    return push_callees(reader, file->tree.node_count - 1, frame.is_thread);
 }
 
 // Goes from callees to callers; until a node's turn comes, `self` gathers the weight of its callees.
 static void settle(spark_file *file) {
-    for (uint32_t i = file->node_count; i--;) {
-        spark_node *node = &file->nodes[i];
+    for (uint32_t i = file->tree.node_count; i--;) {
+        spark_node *node = &file->tree.nodes[i];
         double self = node->total - node->self;
         node->self = self > node->total * ROUNDING ? self : 0;
         if (node->parent == SPARK_NONE) {
-            file->total += node->total;
+            file->tree.total += node->total;
             continue;
         }
-        spark_node *caller = &file->nodes[node->parent];
+        spark_node *caller = &file->tree.nodes[node->parent];
         caller->self += node->total;
         caller->end = MAX(caller->end, node->end);
     }
@@ -248,7 +248,7 @@ bool spark_read_tree(spark_file *file, const GArray *threads, GError **error) {
     }
     if (ok) {
         settle(file);
-        spark_frames_label(reader.frames);
+        spark_tree_label(&file->tree, file->texts);
     }
     spark_frames_free(reader.frames);
     g_free(reader.listed.items);
@@ -258,7 +258,7 @@ bool spark_read_tree(spark_file *file, const GArray *threads, GError **error) {
     return ok;
 }
 
-void spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights) {
+uint32_t spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights) {
     wire_span rest = message_at(all_bytes(file), node->offset);
     uint32_t count = 0;
     for (wire_field field; wire_next(&rest, &field) == WIRE_OK;)
@@ -267,5 +267,5 @@ void spark_file_window_weights(const spark_file *file, const spark_node *node, d
                 count++;
     if (count == 0)
         weights[count++] = node->total;
-    memset(weights + count, 0, (file->window_count - count) * sizeof *weights);
+    return count;
 }

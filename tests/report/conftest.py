@@ -1,7 +1,11 @@
 import itertools
+import os
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 
 @pytest.fixture
@@ -20,7 +24,7 @@ def save(tmp_path):
 @pytest.fixture
 def attempt(tickwise):
     def run(*arguments, **options):
-        return subprocess.run([tickwise, *arguments], capture_output=True, encoding="utf-8", **options)
+        return subprocess.run([tickwise, *arguments], capture_output=True, **{"encoding": "utf-8", **options})
 
     return run
 
@@ -38,3 +42,27 @@ def output(attempt):
 @pytest.fixture
 def report(output, save):
     return lambda profile, *options: output("report", save(profile), *options)
+
+
+@pytest.fixture(scope="session")
+def deps():
+    """Where setup.sh puts what it installs."""
+    return Path(os.environ.get("TICKWISE_DEPS", Path.home() / ".cache/tickwise"))
+
+
+@pytest.fixture(scope="session")
+def browser(deps):
+    # Debian's wrapper script works only where the package is really installed.
+    names = [deps / "root/usr/lib/chromium/chromium", "chromium", "chromium-browser", "google-chrome"]
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        pytest.skip("needs Chromium")
+    offline = ["--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=offline)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+        yield context.new_page()

@@ -1,0 +1,64 @@
+// tickwise diff
+#include "cli/cli.h"
+#include "cli/report_output.h"
+
+enum {
+    TEXT,
+    HTML
+};
+static const cli_format formats[] = {
+    [TEXT] = {"text", ".txt"},
+    [HTML] = {"html", ".html"},
+    {0},
+};
+
+static bool parse_per(const char *word, report_per *per) {
+    static const char *const words[] = {
+        [REPORT_PER_TICK] = "tick", [REPORT_PER_SECOND] = "second", [REPORT_PER_PROFILE] = "profile"};
+    for (*per = REPORT_PER_DEFAULT; *per < G_N_ELEMENTS(words); ++*per)
+        if (!g_strcmp0(word, words[*per]))
+            return true;
+    cli_say("--per must be tick, second or profile");
+    return false;
+}
+
+int cli_diff(G_GNUC_UNUSED int argc, char **argv) {
+    g_autofree char *per_word = NULL;
+    const GOptionEntry options[] = {
+        {"per", 0, 0, G_OPTION_ARG_STRING, &per_word,
+         "tick, second or profile (default: time per tick, allocations per second, leaks per profile)",
+         "UNIT"},
+        {0},
+    };
+    const cli_report_command command = {
+        .name = "diff",
+        .operands = "BEFORE AFTER",
+        .input_count = 2,
+        .summary = "Shows what grew and what shrank between two spark profiles.",
+        .formats = formats,
+        .options = options,
+    };
+    g_auto(cli_report_request) request = {0};
+    report_per per;
+    if (!cli_report_parse(&command, argv, &request) || !parse_per(per_word, &per))
+        return CLI_BAD_USAGE;
+
+    g_autoptr(spark_file) before = cli_report_read(request.inputs[0]);
+    g_autoptr(spark_file) after = before ? cli_report_read(request.inputs[1]) : NULL;
+    if (!after)
+        return CLI_FAILED;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(report_diff) diff = report_diff_new(before, after, per, &error);
+    if (!diff) {
+        cli_say("cannot compare: %s", error->message);
+        return CLI_FAILED;
+    }
+    FILE *out = cli_report_open(&request);
+    if (!out)
+        return CLI_FAILED;
+    if (request.format == HTML)
+        report_diff_html(diff, out);
+    else
+        report_diff_text(diff, request.top, out);
+    return cli_report_close(&request, out) ? 0 : CLI_FAILED;
+}

@@ -1,0 +1,89 @@
+// Decides how two profiles compare.
+#include "report/diff.h"
+
+#include "report/merge.h"
+
+#include <string.h>
+
+#define DIFF_ERROR g_quark_from_static_string("report-diff")
+
+// A leak is told from a cache by whether the bytes held keep growing, so leaks compare whole.
+static report_per default_per(const report_facts *before, const report_facts *after) {
+    if (before->mode == REPORT_LEAKS)
+        return REPORT_PER_PROFILE;
+    if (before->mode == REPORT_TIME && before->ticks > 0 && after->ticks > 0)
+        return REPORT_PER_TICK;
+    return before->seconds > 0 && after->seconds > 0 ? REPORT_PER_SECOND : REPORT_PER_PROFILE;
+}
+
+static const char *caveat_for(const report_facts *before, const report_facts *after) {
+    if (before->executable_hash && after->executable_hash &&
+        strcmp(before->executable_hash, after->executable_hash) != 0)
+        return "Note: The server's executable differs, so functions known only by address do not match.";
+    return NULL;
+}
+
+static bool find_divisors(report_diff *diff, report_per per, double divisors[REPORT_SIDES], GError **error) {
+    for (int side = 0; side < REPORT_SIDES; side++) {
+        const report_facts *facts = &diff->facts[side];
+        divisors[side] = per == REPORT_PER_TICK     ? facts->ticks
+                         : per == REPORT_PER_SECOND ? facts->seconds
+                                                    : 1;
+        if (divisors[side] == 0) {
+            g_set_error(error, DIFF_ERROR, 0, "the %s profile does not say %s", side ? "second" : "first",
+                        per == REPORT_PER_TICK ? "how many ticks it covers" : "how long it ran");
+            return false;
+        }
+    }
+    diff->per = per == REPORT_PER_TICK ? "per tick" : per == REPORT_PER_SECOND ? "per second" : NULL;
+    return true;
+}
+
+report_diff *report_diff_new(const spark_file *before, const spark_file *after, report_per per,
+                             GError **error) {
+    g_autoptr(report_diff) diff = g_new0(report_diff, 1);
+    diff->texts = g_string_chunk_new(1 << 12);
+    diff->facts[REPORT_BEFORE] = report_facts_of(before);
+    diff->facts[REPORT_AFTER] = report_facts_of(after);
+    const report_facts *first = &diff->facts[REPORT_BEFORE], *second = &diff->facts[REPORT_AFTER];
+    if (first->mode != second->mode) {
+        g_set_error(error, DIFF_ERROR, 0, "%s and %s profiles measure different things",
+                    report_mode_name(first->mode), report_mode_name(second->mode));
+        return NULL;
+    }
+    diff->mode = first->mode;
+    diff->caveat = caveat_for(first, second);
+    double divisors[REPORT_SIDES];
+    if (!find_divisors(diff, per == REPORT_PER_DEFAULT ? default_per(first, second) : per, divisors, error))
+        return NULL;
+    report_merge(diff, (const spark_tree *[]){&before->tree, &after->tree}, divisors);
+    return g_steal_pointer(&diff);
+}
+
+void report_diff_free(report_diff *diff) {
+    for (int side = 0; side < REPORT_SIDES; side++) {
+        report_facts_clear(&diff->facts[side]);
+        g_free(diff->trees[side].nodes);
+    }
+    g_free(diff->trees[0].functions);
+    g_clear_pointer(&diff->trees[0].plugins, g_ptr_array_unref);
+    g_string_chunk_free(diff->texts);
+    g_free(diff);
+}
+
+char *report_diff_verdict(const report_diff *diff) {
+    double before = diff->trees[REPORT_BEFORE].total, after = diff->trees[REPORT_AFTER].total;
+    report_words from = report_amount(diff->mode, before), to = report_amount(diff->mode, after);
+    GString *verdict = g_string_new((const char *[]){"Time", "Memory allocated", "Memory held"}[diff->mode]);
+    if (diff->per)
+        g_string_append_printf(verdict, " %s", diff->per);
+    if (!strcmp(from.text, to.text)) {
+        g_string_append_printf(verdict, " stayed at %s", to.text);
+    } else {
+        g_string_append_printf(verdict, " %s from %s to %s", after > before ? "grew" : "shrank", from.text,
+                               to.text);
+        if (before > 0)
+            g_string_append_printf(verdict, " (%+.1f%%)", 100 * (after - before) / before);
+    }
+    return g_string_free(g_string_append_c(verdict, '.'), false);
+}

@@ -1,0 +1,36 @@
+// Two profiles laid over each other.
+#pragma once
+
+#include "report/amount.h"
+
+enum {
+    REPORT_BEFORE,
+    REPORT_AFTER,
+    REPORT_SIDES
+};
+
+typedef enum {
+    REPORT_PER_DEFAULT,
+    REPORT_PER_TICK,
+    REPORT_PER_SECOND,
+    REPORT_PER_PROFILE
+} report_per;
+
+typedef struct {
+    report_facts facts[REPORT_SIDES];
+    // The same nodes, functions and plugins, each side with its own weights, which may be zero.
+    spark_tree trees[REPORT_SIDES];
+    report_mode mode;
+    const char *per;    // what the weights have been divided by: "per tick", "per second" or NULL
+    const char *caveat; // a sentence, or NULL
+    GStringChunk *texts;
+} report_diff;
+
+// Fails when the profiles cannot be compared as asked. The files must outlive the result.
+report_diff *report_diff_new(const spark_file *before, const spark_file *after, report_per per,
+                             GError **error);
+void report_diff_free(report_diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(report_diff, report_diff_free)
+
+// "Time per tick grew from 4.00 ms to 6.00 ms (+50.0%)."
+char *report_diff_verdict(const report_diff *diff);
