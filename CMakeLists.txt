@@ -10,6 +10,8 @@ include(GNUInstallDirs)
 include(cmake/Conventions.cmake)
 
 add_subdirectory(src/unwind)
+add_subdirectory(src/protocol)
+add_subdirectory(src/probe)
 add_subdirectory(src/config)
 add_subdirectory(src/spark)
 add_subdirectory(src/symbols)

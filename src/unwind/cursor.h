@@ -18,7 +18,7 @@ typedef struct {
     bool failed;
     uint64_t window_start;
     size_t window_size;
-    uint8_t window[256];
+    uint8_t window[1024];
 } unwind_cursor;
 
 void cursor_open(unwind_cursor *cursor, unwind_source source);

@@ -1,0 +1,86 @@
+#include "probe/channel.h"
+#include "probe/service.h"
+
+#define TICKWISE_API PROBE_EXPORT
+#include "tickwise.h"
+
+#include <string.h>
+
+// The budget of 50 ms, and what an unhurried server's sleep may add to it.
+enum {
+    LONGEST_PUNCTUAL_TICK = 55000000
+};
+
+_Static_assert(TICKWISE_MAX_MESSAGE + sizeof(record_header) <= RING_MAX_RECORD,
+               "a message must fit a record");
+
+static void open_tick(shared_block *shared, uint64_t start) {
+    static THREAD_LOCAL uint32_t own_id;
+    if (!own_id || own_id != shared->tick_thread)
+        shared->tick_thread = own_id = system_thread_id();
+    atomic_store_explicit(&shared->open_tick_start, start, memory_order_release);
+}
+
+static void send_tick(const shared_block *shared, uint64_t start, uint64_t length, uint64_t work) {
+    tick_record tick = {{.type = RECORD_TICK, .thread = shared->tick_thread}, start, length, work};
+    channel_send_event(&tick.header, sizeof tick, NULL, 0);
+}
+
+void tickwise_tick_begin(void) {
+    shared_block *shared = channel.shared;
+    if (shared)
+        open_tick(shared, system_now());
+}
+
+void tickwise_tick_end(void) {
+    shared_block *shared = channel.shared;
+    uint64_t start = shared ? shared->open_tick_start : 0;
+    if (!start)
+        return;
+    uint64_t length = system_now() - start;
+    send_tick(shared, start, length, length);
+    atomic_store_explicit(&shared->open_tick_start, 0, memory_order_release);
+}
+
+void tickwise_tick_next(double previous_milliseconds) {
+    shared_block *shared = channel.shared;
+    if (!shared)
+        return;
+    uint64_t now = system_now(), start = shared->open_tick_start;
+    if (start) {
+        uint64_t period = now - start;
+        double reported = previous_milliseconds > 0 ? previous_milliseconds * 1e6 : 0;
+        uint64_t work = reported < (double)period ? (uint64_t)reported : period;
+        send_tick(shared, start, period > LONGEST_PUNCTUAL_TICK ? period : work, work);
+    }
+    open_tick(shared, now);
+}
+
+const char *tickwise_attach(const char *program, const char *data_folder) {
+    if (!program || !data_folder)
+        return "the recorder's path or the data folder is missing";
+    return service_start(&(recorder_target){.program = program, .data_folder = data_folder});
+}
+
+void tickwise_detach(void) {
+    service_stop();
+}
+
+int tickwise_send(const char *message) {
+    size_t size = message ? strlen(message) : 0;
+    record_header header = {.type = RECORD_MESSAGE};
+    if (!size || size > TICKWISE_MAX_MESSAGE || !channel_send_event(&header, sizeof header, message, size))
+        return 0;
+    channel_hurry();
+    return 1;
+}
+
+const char *tickwise_receive(void) {
+    static char message[RING_MAX_RECORD + 1];
+    shared_block *shared = channel.shared;
+    size_t size = shared ? ring_read(RING_OF(shared->replies), message) : 0;
+    if (!size)
+        return NULL;
+    message[size] = '\0';
+    return message;
+}

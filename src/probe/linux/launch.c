@@ -1,0 +1,69 @@
+#include "probe/linux/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MAX_VARIABLES = 512
+};
+
+static char texts[2 * PATH_MAX + 32768];
+static size_t texts_used;
+static char *arguments[] = {NULL, "recorder", NULL, NULL};
+static char *environment[MAX_VARIABLES + 1];
+
+static char *keep(const char *text) {
+    size_t size = strlen(text) + 1;
+    if (size > sizeof texts - texts_used)
+        return NULL;
+    texts_used += size;
+    return memcpy(texts + texts_used - size, text, size);
+}
+
+bool launch_prepare(const char *program, const char *data_folder) {
+    texts_used = 0;
+    arguments[0] = keep(program);
+    arguments[2] = keep(data_folder);
+    // Copied now, because our thread cannot read it safely while the server may change it. The recorder
+    // needs the proxy settings, and must not get the server's libraries.
+    unsigned count = 0;
+    for (char **variable = environ; variable && *variable && count < MAX_VARIABLES; variable++)
+        if (strncmp(*variable, "LD_", 3) != 0 && (environment[count] = keep(*variable)))
+            count++;
+    environment[count] = NULL;
+    return arguments[0] && arguments[2];
+}
+
+const char *launch_recorder(int link) {
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, link, STDIN_FILENO);
+    posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+
+    // Its own session keeps the console's Ctrl-C from ending it before the server.
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSID);
+
+    pid_t child;
+    int error = posix_spawn(&child, arguments[0], &files, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
+    if (error)
+        return error == ENOENT   ? "the recorder's executable was not found"
+               : error == EACCES ? "the recorder's file may not be executed"
+                                 : "the system refused to start the recorder";
+    // It forks and ends at once, so the server is left without a child that it does not know.
+    waitpid(child, NULL, 0);
+    return NULL;
+}

@@ -1,0 +1,94 @@
+#include "probe/linux/own_stack.h"
+
+#include "probe/linux/kernel.h"
+#include "probe/system.h"
+
+#include <errno.h>
+#include <sys/uio.h>
+
+// A stack pointer further than this below the thread's stack belongs to some other stack.
+enum {
+    LARGEST_STACK_STEP = 16 << 20
+};
+
+extern void *__libc_stack_end;
+
+// The kernel reads the set before it rejects the operation, so the error tells whether it could.
+static bool page_is_readable(uint64_t address) {
+    uint64_t page = address & -(uint64_t)PAGE_BYTES;
+    return page && KERNEL(SYS_rt_sigprocmask, -1, page, 0, sizeof(signal_set)) == -EINVAL;
+}
+
+__attribute__((no_sanitize("address", "thread"))) static size_t read_checked_pages(uint64_t address,
+                                                                                   char *out, size_t size) {
+    size_t done = 0;
+    for (; done < size; done++) {
+        if ((!done || (address + done) % PAGE_BYTES == 0) && !page_is_readable(address + done))
+            break;
+        out[done] = *(const volatile char *)(address + done);
+    }
+    return done;
+}
+
+size_t read_own_memory(void *unused, uint64_t address, void *out, size_t size) {
+    (void)unused;
+    struct iovec to = {out, size}, from = {(void *)address, size};
+    long copied = KERNEL(SYS_process_vm_readv, system_thread_id(), &to, 1, &from, 1);
+    if (copied >= 0 || copied == -EFAULT)
+        return copied > 0 ? copied : 0;
+    // Some sandboxes refuse that call together with ptrace.
+    return read_checked_pages(address, out, size);
+}
+
+// The part of this thread's stack that is known to be readable, if `sp` is in it. A stack is one run of
+// pages up to its thread's control block, so the known part only ever grows.
+static unwind_range readable_stack(uint64_t sp) {
+    static THREAD_LOCAL unwind_range known;
+    if (!known.end) {
+        uint64_t top = (uintptr_t)__libc_stack_end;
+        if (system_thread_id() != KERNEL(SYS_getpid))
+            __asm__("mov %%fs:0, %0" : "=r"(top));
+        known = (unwind_range){top, top};
+    }
+    uint64_t low = sp & -(uint64_t)PAGE_BYTES;
+    if (sp >= known.end || (low < known.start && known.start - low > LARGEST_STACK_STEP))
+        return (unwind_range){0};
+    for (uint64_t page = low; page < known.start; page += PAGE_BYTES)
+        if (!page_is_readable(page))
+            return (unwind_range){0};
+    known.start = low < known.start ? low : known.start;
+    return known;
+}
+
+void walk_into_trace(stack_trace *trace, const unwind_registers *start, unwind_source memory,
+                     unwind_range own_stack) {
+    walker *walk = &trace->walker;
+    walk->memory = memory;
+    walk->own_stack = own_stack;
+    walk->initial_sp = (uintptr_t)__libc_stack_end;
+    walk->frames = trace->frames;
+    walk->capacity = MAX_FRAMES;
+    walk_result result = walk_stack(walk, start);
+    trace->count = walk->count;
+    trace->flags = result == WALK_INCOMPLETE ? SAMPLE_INCOMPLETE
+                   : result == WALK_BRIDGED  ? SAMPLE_BRIDGED
+                                             : 0;
+}
+
+void walk_own_stack(stack_trace *trace, const unwind_registers *start) {
+    walk_into_trace(trace, start, (unwind_source){read_own_memory, NULL},
+                    readable_stack(start->value[REGISTER_SP]));
+}
+
+void system_walk_caller(stack_trace *trace) {
+    // rbx, rbp, rsp, r12 to r15, and the address.
+    unwind_registers here;
+    here.known = 0x1f0c8;
+    __asm__ volatile("mov %%rbx, 3*8(%0)\n mov %%rbp, 6*8(%0)\n mov %%rsp, 7*8(%0)\n"
+                     "mov %%r12, 12*8(%0)\n mov %%r13, 13*8(%0)\n mov %%r14, 14*8(%0)\n mov %%r15, 15*8(%0)\n"
+                     "lea 0(%%rip), %%rax\n mov %%rax, 16*8(%0)"
+                     :
+                     : "D"(here.value)
+                     : "rax", "memory");
+    walk_own_stack(trace, &here);
+}

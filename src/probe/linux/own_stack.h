@@ -1,0 +1,13 @@
+// Reading memory and walking the stack from the thread itself, in a signal handler or a hook.
+#pragma once
+
+#include "probe/trace.h"
+
+// An unwind_source for any address in this process.
+size_t read_own_memory(void *unused, uint64_t address, void *out, size_t size);
+
+void walk_own_stack(stack_trace *trace, const unwind_registers *start);
+
+// For any thread's stack. `own_stack` is the part that may be read without `memory`.
+void walk_into_trace(stack_trace *trace, const unwind_registers *start, unwind_source memory,
+                     unwind_range own_stack);

@@ -1,0 +1,11 @@
+list(APPEND handler_sources
+  ${TICKWISE_UNWIND_SOURCES}
+  linux/basics.c linux/find_call.c linux/handler.c linux/hooks.c linux/own_stack.c linux/resume.c)
+list(APPEND service_sources
+  linux/descriptors.c linux/loaded_elf.c linux/imports.c linux/interrupt.c linux/launch.c linux/link.c
+  linux/modules.c linux/preload.c linux/procfs.c linux/thread.c linux/waiting_functions.c)
+
+# std::bad_alloc and thread cancellation unwind through our frames.
+set(probe_compile_options -fasynchronous-unwind-tables -fno-plt)
+# now: lazy binding is not safe in a handler. nodelete: a thread may be inside a hook at dlclose.
+set(probe_link_options LINKER:-z,now,-z,relro,-z,nodelete,-z,defs,-Bsymbolic-functions)

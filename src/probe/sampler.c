@@ -1,0 +1,198 @@
+#include "probe/sampler.h"
+
+#include "probe/channel.h"
+#include "probe/random.h"
+
+enum {
+    // A thread that was seen running this recently is in the active group, which has its own budget.
+    ACTIVE_PERIOD = 1000000000,
+    // A sleeper that has run for less than this is only passing through the kernel, or about to sleep
+    // again. It is not worth a status read, and a signal could catch it still inside its wait.
+    BRIEF_WAKE = 50000,
+    // After a longer delay than this many intervals the missed rounds are not made up.
+    MAX_ROUNDS_BEHIND = 4,
+};
+
+// What one group of threads may cost in a round. The next round goes on where this one stopped.
+typedef struct {
+    int clock_reads, status_reads, walks;
+} budget;
+
+static const budget ACTIVE_BUDGET = {.clock_reads = 32, .status_reads = 8, .walks = 4};
+static const budget IDLE_BUDGET = {.clock_reads = 16, .status_reads = 4, .walks = 4};
+
+static struct {
+    probe_settings settings;
+    uint64_t random, due, now, previous;
+    unsigned next_active, next_idle;
+    watched_thread *tick_thread;
+} sampler;
+
+static bool send_without_stack(const watched_thread *thread, uint32_t flags, uint64_t weight) {
+    sample_record sample = {
+        .header.thread = thread->id, .generation = channel.generation, .flags = flags, .amount = weight};
+    return channel_send_sample(&sample, NULL);
+}
+
+static void sample_running(watched_thread *thread, const thread_status *status, uint64_t weight) {
+    thread->time_owed += weight;
+    if (status->can_interrupt)
+        system_sample_running(&thread->system);
+    else
+        send_without_stack(thread, SAMPLE_UNREACHABLE, atomic_exchange(&thread->time_owed, 0));
+}
+
+// False when nothing was sent: the thread woke meanwhile, or there was no room.
+static bool walk_waiting(watched_thread *thread, uint32_t flags, uint64_t weight) {
+    stack_trace *trace = trace_take();
+    if (!trace)
+        return false;
+    sample_record sample = {.header.thread = thread->id,
+                            .generation = channel.generation,
+                            .flags = flags | SAMPLE_WAITING,
+                            .amount = weight};
+    uint64_t before = 0, after = 0;
+    system_thread_cpu_time(&thread->system, &before);
+    wait_outcome outcome = system_walk_waiting(&thread->system, trace);
+    system_thread_cpu_time(&thread->system, &after);
+    bool sent = outcome == WAIT_UNREADABLE
+                    ? send_without_stack(thread, sample.flags | SAMPLE_UNREACHABLE, weight)
+                    : outcome == WAIT_WALKED && before == after && channel_send_sample(&sample, trace);
+    trace_release(trace);
+    if (sent && !flags)
+        thread->cpu_time_at_wait_walk = after;
+    return sent;
+}
+
+static bool counts_waits(const watched_thread *thread) {
+    if (sampler.settings.waits == WAITS_IN_TICKS)
+        return thread == sampler.tick_thread && channel.shared->open_tick_start;
+    return sampler.settings.waits == WAITS_ALL;
+}
+
+// False when the time must be left to the next look.
+static bool sample_waiting(watched_thread *thread, uint64_t weight, budget *left) {
+    if (!counts_waits(thread))
+        return true;
+    if (thread->cpu_time == thread->cpu_time_at_wait_walk)
+        return send_without_stack(thread, SAMPLE_WAITING | SAMPLE_REPEATED, weight);
+    left->walks--;
+    return walk_waiting(thread, 0, weight);
+}
+
+static bool is_active(const watched_thread *thread) {
+    return thread->seen_running_at && sampler.now - thread->seen_running_at < ACTIVE_PERIOD;
+}
+
+static uint64_t weight_of_running(watched_thread *thread, uint64_t elapsed) {
+    // An idle thread may have been passed over for many rounds and have started just now.
+    uint64_t most = thread->cpu_time_unsampled + (sampler.now - sampler.previous);
+    uint64_t weight = is_active(thread) || elapsed < most ? elapsed : most;
+    uint64_t paused = atomic_exchange(&thread->time_paused, 0);
+    thread->cpu_time_unsampled = 0;
+    return weight > paused ? weight - paused : 1;
+}
+
+static void look_at(watched_thread *thread, budget *left) {
+    bool is_excluded = channel.shared->excluded_threads[thread->id % EXCLUDED_THREAD_SLOTS] == thread->id;
+    bool name_is_due = sampler.now >= thread->name_due;
+    uint64_t elapsed = sampler.now - thread->looked_at, cpu_time;
+    if (is_excluded && !name_is_due) {
+        thread->looked_at = sampler.now;
+        return;
+    }
+    left->clock_reads--;
+    if (!system_thread_cpu_time(&thread->system, &cpu_time)) {
+        threads_forget(thread);
+        return;
+    }
+    uint64_t ran = cpu_time - thread->cpu_time;
+    thread->cpu_time = cpu_time;
+    thread->cpu_time_unsampled += ran;
+
+    bool still_waits = thread->is_waiting && ran < BRIEF_WAKE + elapsed / 200;
+    thread_status status = {0};
+    if (!still_waits || name_is_due) {
+        left->status_reads--;
+        if (!threads_read_status(thread, sampler.now, &status)) {
+            threads_forget(thread);
+            return;
+        }
+    }
+    thread->is_waiting = still_waits || !status.is_running;
+    if (!is_excluded && !thread->is_waiting) {
+        left->walks--;
+        sample_running(thread, &status, weight_of_running(thread, elapsed));
+        thread->seen_running_at = sampler.now;
+    } else if (!is_excluded && !sample_waiting(thread, elapsed, left)) {
+        return;
+    }
+    thread->looked_at = sampler.now;
+}
+
+static void look_at_group(bool active, unsigned *next, budget left) {
+    for (unsigned used = threads_used, visited = 0; visited < used; visited++) {
+        if (left.clock_reads <= 0 || left.status_reads <= 0 || left.walks <= 0)
+            return;
+        *next = *next + 1 < used ? *next + 1 : 0;
+        watched_thread *thread = &threads[*next];
+        if (thread->id && thread != sampler.tick_thread && thread->looked_at != sampler.now &&
+            is_active(thread) == active)
+            look_at(thread, &left);
+    }
+}
+
+static void look_at_tick_thread(void) {
+    uint32_t id = channel.shared->tick_thread;
+    if (!id || !sampler.tick_thread || sampler.tick_thread->id != id)
+        sampler.tick_thread = id ? threads_watch(id, sampler.previous) : NULL;
+    budget own = ACTIVE_BUDGET;
+    if (sampler.tick_thread)
+        look_at(sampler.tick_thread, &own);
+}
+
+void sampler_start(const probe_settings *settings) {
+    threads_forget_all();
+    sampler.settings = *settings;
+    sampler.tick_thread = NULL;
+    sampler.random = sampler.due = sampler.now = system_now();
+}
+
+uint64_t sampler_round(void) {
+    sampler.previous = sampler.now;
+    sampler.now = system_now();
+    look_at_tick_thread();
+    if (!sampler.settings.only_tick_thread) {
+        threads_discover(sampler.now, sampler.previous);
+        look_at_group(true, &sampler.next_active, ACTIVE_BUDGET);
+        look_at_group(false, &sampler.next_idle, IDLE_BUDGET);
+    }
+
+    // A fixed period would lock onto a periodic loop. Counting from the deadline, and not from now,
+    // keeps the rate true when we wake late.
+    uint64_t interval = sampler.settings.interval;
+    if (sampler.due + MAX_ROUNDS_BEHIND * interval < sampler.now)
+        sampler.due = sampler.now;
+    sampler.due += interval / 2 + random_next(&sampler.random) % interval;
+    // Even at the shortest interval, with the slowest walks, the server keeps most of the processor.
+    uint64_t earliest = system_now() + interval / 4;
+    return sampler.due > earliest ? sampler.due : earliest;
+}
+
+void sampler_snapshot(void) {
+    uint64_t now = system_now();
+    threads_discover(now, now);
+    for (watched_thread *thread = threads; thread < threads + threads_used; thread++) {
+        thread_status status;
+        if (!thread->id || !threads_read_status(thread, now, &status))
+            continue;
+        if (!status.is_running && walk_waiting(thread, SAMPLE_SNAPSHOT, 0))
+            continue;
+        if (status.is_running && status.can_interrupt) {
+            thread->snapshot_owed = true;
+            system_sample_running(&thread->system);
+        } else {
+            send_without_stack(thread, SAMPLE_SNAPSHOT | SAMPLE_UNREACHABLE, 0);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+// Time sampling: which threads to look at in a round, and what each look weighs.
+#pragma once
+
+#include "probe/threads.h"
+
+void sampler_start(const probe_settings *settings);
+
+// Takes one round of samples and returns when the next is due.
+uint64_t sampler_round(void);
+
+// Takes one stack of every thread, outside any profile.
+void sampler_snapshot(void);
+
+// Anywhere (see system.h). Sends the stack that system_sample_running asked for; `trace` is NULL if
+// there was no buffer. The thread has been held up since `paused_at`.
+void sampler_deliver(watched_thread *thread, const stack_trace *trace, uint64_t paused_at);

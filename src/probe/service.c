@@ -1,0 +1,131 @@
+#include "probe/service.h"
+
+#include "probe/channel.h"
+#include "probe/live_blocks.h"
+#include "probe/sampler.h"
+
+static const uint64_t MILLISECOND = 1000000;
+static const uint64_t CHORE_PERIOD = 100 * MILLISECOND;
+static const uint64_t START_TIMEOUT = 3000 * MILLISECOND;
+static const uint64_t LEAVE_TIMEOUT = 5000 * MILLISECOND;
+static const uint64_t FIRST_RESTART_DELAY = 100 * MILLISECOND;
+static const uint64_t LAST_RESTART_DELAY = 60000 * MILLISECOND;
+
+static bool restarts_recorder;
+
+static void apply_settings(shared_block *shared, probe_settings settings, uint32_t generation) {
+    if (!settings.interval)
+        settings.mode = MODE_OFF;
+    channel.mode = MODE_OFF;
+    system_set_hooks(MODE_OFF);
+    channel.interval = settings.interval;
+    channel.generation = generation;
+    sampler_start(&settings);
+    live_blocks_clear(shared);
+    // Frees must be seen everywhere before the first block is sampled.
+    system_set_hooks(settings.mode);
+    channel.mode = settings.mode;
+    shared->applied_generation = generation;
+}
+
+// Returns when the recorder is gone.
+static void serve(shared_block *shared) {
+    uint64_t next_round = 0, next_chores = 0, give_up_at = UINT64_MAX;
+    uint32_t snapshots_taken = 0;
+    channel.generation = 0;
+    system_reannounce_modules();
+    for (;;) {
+        uint32_t wakeups = shared->wakeups, generation = shared->generation;
+        uint64_t now = system_now();
+        if (channel.is_leaving && give_up_at == UINT64_MAX)
+            give_up_at = now + LEAVE_TIMEOUT;
+        if (shared->recorder_done || now > give_up_at)
+            return;
+        if (now >= next_chores) {
+            if (!system_recorder_is_alive())
+                return;
+            system_refresh_modules();
+            next_chores = now + CHORE_PERIOD;
+        }
+        if (generation != channel.generation) {
+            apply_settings(shared, shared->settings, generation);
+            next_round = now;
+            channel.is_ready = true;
+        }
+        if (snapshots_taken != shared->snapshots_wanted) {
+            snapshots_taken = shared->snapshots_wanted;
+            sampler_snapshot();
+        }
+        if (channel.mode == MODE_TIME && now >= next_round)
+            next_round = sampler_round();
+        if (channel.has_news && atomic_exchange(&channel.has_news, false))
+            system_notify_recorder();
+        // Chores ride on the rounds where they can, since waking costs more than they do.
+        bool round_is_next = channel.mode == MODE_TIME && next_round < next_chores + CHORE_PERIOD;
+        system_wait(shared, wakeups, round_is_next ? next_round : next_chores);
+    }
+}
+
+static void serve_one_recorder(void) {
+    shared_block *shared;
+    channel.failure = system_connect(&shared);
+    if (channel.failure)
+        return;
+    channel.shared = shared;
+    serve(shared);
+    apply_settings(shared, (probe_settings){.mode = MODE_OFF}, 0);
+    channel.shared = NULL;
+    system_disconnect();
+    if (!channel.is_ready)
+        channel.failure = "the recorder ended as soon as it started";
+}
+
+static void run(void) {
+    uint64_t delay = FIRST_RESTART_DELAY;
+    for (;;) {
+        uint64_t started = system_now();
+        serve_one_recorder();
+        if (!restarts_recorder || !channel.is_ready || channel.is_leaving)
+            return;
+        // A recorder that keeps dying must not become a load of its own.
+        uint64_t ended = system_now();
+        if (ended - started > 10 * delay)
+            delay = FIRST_RESTART_DELAY;
+        while (system_now() < ended + delay && !channel.is_leaving)
+            system_sleep(FIRST_RESTART_DELAY);
+        if (channel.is_leaving)
+            return;
+        delay *= delay < LAST_RESTART_DELAY ? 2 : 1;
+    }
+}
+
+const char *service_start(const recorder_target *target) {
+    if (channel.has_thread)
+        return "a recorder is attached already";
+    if (!system_set_target(target))
+        return "a path is too long";
+    restarts_recorder = !target->address;
+    channel.failure = NULL;
+    channel.is_ready = channel.is_leaving = channel.has_news = false;
+    if (!system_start_thread(run, &channel, sizeof channel))
+        return "the system refused to start a thread";
+    channel.has_thread = true;
+
+    uint64_t deadline = system_now() + START_TIMEOUT;
+    while (!channel.is_ready && !channel.failure && system_now() < deadline)
+        system_sleep(MILLISECOND / 10);
+    const char *failure = channel.is_ready ? NULL : channel.failure;
+    if (failure)
+        service_stop();
+    return failure;
+}
+
+void service_stop(void) {
+    if (!channel.has_thread)
+        return;
+    channel.is_leaving = true;
+    channel_send_event(&(record_header){.type = RECORD_DETACH}, sizeof(record_header), NULL, 0);
+    channel_hurry();
+    system_join_thread();
+    channel.has_thread = false;
+}

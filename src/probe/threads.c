@@ -1,0 +1,92 @@
+#include "probe/threads.h"
+
+#include "probe/channel.h"
+
+#include <string.h>
+
+enum {
+    LIST_PERIOD = 1000000000,
+    // Threads are mostly named soon after they start, so the checks thin out.
+    FIRST_NAME_DELAY = 8000000,
+    LAST_NAME_DELAY = 2000000000,
+};
+
+watched_thread threads[MAX_THREADS];
+atomic_uint threads_used;
+
+static uint64_t next_listing, listing_since;
+
+static watched_thread *find(uint32_t id) {
+    // Listings come in a steady order, so the next entry is the likely one.
+    static unsigned hint;
+    for (unsigned tried = 0, used = threads_used; tried < used; tried++) {
+        hint = hint + 1 < used ? hint + 1 : 0;
+        if (threads[hint].id == id)
+            return &threads[hint];
+    }
+    return NULL;
+}
+
+watched_thread *threads_watch(uint32_t id, uint64_t since) {
+    watched_thread *thread = find(id);
+    if (thread)
+        return thread;
+    thread = find(0);
+    if (!thread && threads_used == MAX_THREADS) {
+        channel_count(COUNT_THREADS_OVER_LIMIT);
+        return NULL;
+    }
+    thread = thread ? thread : &threads[threads_used++];
+    *thread = (watched_thread){.looked_at = since, .name_delay = FIRST_NAME_DELAY};
+    system_open_thread(&thread->system, id);
+    thread->id = id;
+    return thread;
+}
+
+static void note_listed(uint32_t id) {
+    watched_thread *thread = threads_watch(id, listing_since);
+    if (thread)
+        thread->is_listed = true;
+}
+
+void threads_discover(uint64_t now, uint64_t since) {
+    if (!system_threads_changed() && now < next_listing)
+        return;
+    listing_since = since;
+    system_list_threads(note_listed);
+    for (watched_thread *thread = threads; thread < threads + threads_used; thread++) {
+        if (thread->id && !thread->is_listed)
+            threads_forget(thread);
+        thread->is_listed = false;
+    }
+    next_listing = now + LIST_PERIOD;
+}
+
+void threads_forget(watched_thread *thread) {
+    thread->id = 0;
+    system_close_thread(&thread->system);
+    // Another may have taken its place, which leaves the number of threads as it was.
+    next_listing = 0;
+}
+
+void threads_forget_all(void) {
+    for (watched_thread *thread = threads; thread < threads + threads_used; thread++)
+        if (thread->id)
+            threads_forget(thread);
+    threads_used = 0;
+    next_listing = 0;
+}
+
+bool threads_read_status(watched_thread *thread, uint64_t now, thread_status *status) {
+    *status = (thread_status){0};
+    if (!system_thread_status(&thread->system, status))
+        return false;
+    if (memcmp(thread->name, status->name, THREAD_NAME_SIZE) != 0 &&
+        channel_send_thread_name(thread->id, status->name))
+        memcpy(thread->name, status->name, THREAD_NAME_SIZE);
+    if (now >= thread->name_due) {
+        thread->name_due = now + thread->name_delay;
+        thread->name_delay *= thread->name_delay < LAST_NAME_DELAY ? 2 : 1;
+    }
+    return true;
+}

@@ -1,0 +1,35 @@
+// The table of the server's threads. Only the probe's thread changes it.
+#pragma once
+
+#include "probe/system.h"
+
+enum {
+    MAX_THREADS = 8192
+};
+
+typedef struct {
+    _Atomic uint32_t id; // 0 while the entry is free
+    // Shared with sampler_deliver, which may run on the thread itself.
+    atomic_bool snapshot_owed;
+    _Atomic uint64_t time_owed, time_paused;
+
+    uint64_t looked_at, seen_running_at;
+    uint64_t cpu_time, cpu_time_unsampled;
+    uint64_t cpu_time_at_wait_walk; // 0 when the recorder has no wait of this thread to repeat
+    uint64_t name_due, name_delay;
+    bool is_waiting, is_listed;
+    system_thread system;
+    char name[THREAD_NAME_SIZE];
+} watched_thread;
+
+extern watched_thread threads[MAX_THREADS] __attribute__((visibility("hidden")));
+extern atomic_uint threads_used __attribute__((visibility("hidden")));
+
+// A thread that is new to the table counts as last looked at `since`.
+watched_thread *threads_watch(uint32_t id, uint64_t since);
+void threads_discover(uint64_t now, uint64_t since);
+void threads_forget(watched_thread *thread);
+void threads_forget_all(void);
+
+// Reads the thread's status, and tells the recorder if its name is new. False once it has ended.
+bool threads_read_status(watched_thread *thread, uint64_t now, thread_status *status);

@@ -1,0 +1,19 @@
+// A fixed pool of buffers for stack walks, which are too large for a server thread's stack.
+#pragma once
+
+#include "protocol/protocol.h"
+
+// From the system's folder: system_thread, system_walker, THREAD_LOCAL and PROBE_EXPORT.
+#include "system_types.h"
+
+typedef struct {
+    _Alignas(64) atomic_bool taken;
+    unsigned count;
+    uint32_t flags; // SAMPLE_INCOMPLETE or SAMPLE_BRIDGED
+    system_walker walker;
+    uint64_t frames[MAX_FRAMES];
+} stack_trace;
+
+// Never waits: counts a dropped sample and returns NULL when all are in use.
+stack_trace *trace_take(void);
+void trace_release(stack_trace *trace);

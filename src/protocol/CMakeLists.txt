@@ -1,0 +1,1 @@
+tickwise_library(tickwise_protocol SOURCES ring.c)

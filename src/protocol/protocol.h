@@ -1,0 +1,144 @@
+// Everything that passes between the probe and the recorder: one shared block and its records.
+// Times are nanoseconds of the system's monotonic clock.
+#pragma once
+
+#include "protocol/ring.h"
+
+enum {
+    PROTOCOL_VERSION = 1,
+    MAX_FRAMES = 2048,
+    THREAD_NAME_SIZE = 64,
+    MAX_BUILD_ID = 32,
+    EXCLUDED_THREAD_SLOTS = 4096,
+    LIVE_BLOCK_SLOTS = 1 << 19,
+};
+
+// Names the recorder that `tickwise run` keeps for the processes under it.
+#define RECORDER_VARIABLE "TICKWISE_RECORDER"
+
+typedef enum {
+    MODE_OFF,
+    MODE_TIME,
+    MODE_ALLOCATIONS,
+    MODE_LEAKS,
+} profile_mode;
+
+typedef enum {
+    WAITS_IN_TICKS,
+    WAITS_ALL,
+    WAITS_NONE,
+} wait_policy;
+
+typedef struct {
+    uint64_t interval; // nanoseconds or bytes
+    uint32_t mode, waits, only_tick_thread;
+} probe_settings;
+
+typedef enum {
+    COUNT_RING_FULL,
+    COUNT_NO_WALKER,
+    COUNT_LIVE_TABLE_FULL,
+    COUNT_EVENTS_DROPPED,
+    COUNT_THREADS_OVER_LIMIT,
+    COUNT_MODULES_NOT_HOOKED,
+    COUNT_WAITS_RESUMED,
+    COUNT_WAITS_CUT_SHORT,
+    PROBE_COUNT_KINDS,
+} probe_count;
+
+typedef enum {
+    ALLOCATOR_HOOKED,
+    ALLOCATOR_NOT_IMPORTED,  // by the executable; its libraries are hooked
+    ALLOCATOR_IN_EXECUTABLE, // the executable's own calls and frees cannot be seen
+} allocator_reach;
+
+// Marks a live block's address while realloc decides its fate.
+#define LIVE_BLOCK_RESIZING (1ull << 63)
+
+typedef struct {
+    // The recorder fills `settings` and then advances `generation`, which the probe copies to
+    // `applied_generation` and into each sample.
+    probe_settings settings;
+    _Atomic uint32_t generation, applied_generation;
+    _Atomic uint32_t snapshots_wanted; // each increment asks for one stack of every thread
+    _Atomic uint32_t wakeups;          // the probe's thread sleeps on this word
+    _Atomic uint32_t recorder_done;
+    _Atomic uint32_t allocator_reach;
+    // Spares the probe the threads that were not selected: entry id % size holds such an id.
+    _Atomic uint32_t excluded_threads[EXCLUDED_THREAD_SLOTS];
+
+    _Alignas(64) _Atomic uint64_t open_tick_start; // 0 between ticks
+    _Atomic uint32_t tick_thread;
+    _Alignas(64) _Atomic uint64_t counts[PROBE_COUNT_KINDS];
+
+    // Separate rings keep a flood of samples from crowding out an event, and keep a time profile from
+    // touching the memory that an allocation profile needs.
+    RING_STORAGE(512 << 10) events;
+    RING_STORAGE(1 << 20) samples;
+    RING_STORAGE(16 << 20) allocations;
+    RING_STORAGE(256 << 10) replies; // messages from the recorder to the host
+
+    // The addresses of the sampled blocks that are still allocated. The recorder reads this, even after
+    // a kill, instead of hearing of each free, so there is no free that could be lost.
+    _Alignas(4096) _Atomic uint64_t live_blocks[LIVE_BLOCK_SLOTS];
+} shared_block;
+
+typedef enum {
+    RECORD_SAMPLE = 1,
+    RECORD_THREAD,
+    RECORD_MODULE_LOADED,
+    RECORD_MODULE_UNLOADED,
+    RECORD_TICK,
+    RECORD_MESSAGE, // followed by JSON from the host
+    RECORD_DETACH,
+} record_type;
+
+// The recorder merges the rings by time.
+typedef struct {
+    uint64_t time;
+    uint32_t type, thread;
+} record_header;
+
+enum {
+    SAMPLE_INCOMPLETE = 1 << 0,
+    SAMPLE_BRIDGED = 1 << 1, // part of the stack was found by searching it
+    SAMPLE_WAITING = 1 << 2,
+    SAMPLE_REPEATED = 1 << 3,    // no frames: the thread is still in its last wait
+    SAMPLE_UNREACHABLE = 1 << 4, // no frames: the thread could not be interrupted or read
+    SAMPLE_SNAPSHOT = 1 << 5,    // answers snapshots_wanted, and belongs to no profile
+};
+
+// Followed by the frames, innermost first. Each is one past an address inside its function.
+typedef struct {
+    record_header header;
+    uint32_t generation, flags;
+    uint64_t amount; // nanoseconds, or the bytes requested
+    uint64_t block;  // the address allocated
+    uint64_t slot;   // in a leak profile: its place in live_blocks
+} sample_record;
+
+typedef struct {
+    record_header header;
+    char name[THREAD_NAME_SIZE];
+} thread_record;
+
+enum {
+    MODULE_EXECUTABLE = 1 << 0,
+    MODULE_PROBE = 1 << 1,
+    MODULE_VDSO = 1 << 2,
+};
+
+// Followed by the path, when loaded.
+typedef struct {
+    record_header header;
+    uint64_t start, end, bias;
+    uint32_t flags, build_id_size;
+    uint8_t build_id[MAX_BUILD_ID];
+} module_record;
+
+typedef struct {
+    record_header header;
+    uint64_t start;
+    uint64_t length; // how long it held the server up
+    uint64_t work;   // the host's own figure, for MSPT
+} tick_record;

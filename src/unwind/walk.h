@@ -1,0 +1,33 @@
+// Walks a stack by its .eh_frame rules. It takes no lock, allocates nothing and never faults.
+#pragma once
+
+#include "unwind/code_map.h"
+#include "unwind/evaluate.h"
+
+typedef enum {
+    WALK_COMPLETE,
+    WALK_BRIDGED, // reached the root, by searching the stack where the rules gave out
+    WALK_INCOMPLETE,
+} walk_result;
+
+typedef struct {
+    // Set by the caller.
+    unwind_source memory;   // reads any address without faulting
+    unwind_range own_stack; // what may be read directly; empty for another thread's stack
+    uint64_t initial_sp;    // the first thread's root is here, in loader code without unwind data
+    uint64_t *frames;       // return addresses, innermost first; an interrupted address has 1 added
+    unsigned capacity;
+
+    unsigned count;
+
+    // Working space, kept off the stack of the interrupted thread.
+    bool tracks_all_registers, bridged;
+    unsigned search_budget;
+    code_module *module;
+    eh_frame_entry entry;
+    cfi_machine machine;
+    unwind_cursor tables, stack;
+} walker;
+
+// `start` must know at least the stack pointer and the address.
+walk_result walk_stack(walker *walk, const unwind_registers *start);
