@@ -1,0 +1,65 @@
+#include "recorder/files.h"
+
+#include "recorder/system.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+static bool cannot_write(const char *path, int cause, GError **error) {
+    return recorder_fail(error, "Cannot write %s: %s.", path, g_strerror(cause));
+}
+
+static bool is_written_through(const char *path) {
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+           (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
+}
+
+static char *name_partial(const char *path) {
+    return g_strdup_printf("%s.%08x.part", path, g_random_int());
+}
+
+bool file_replace(const char *path, void (*write)(FILE *file, const void *content), const void *content,
+                  GError **error) {
+    g_autofree char *partial = is_written_through(path) ? NULL : name_partial(path);
+    FILE *file = g_fopen(partial ? partial : path, "wb");
+    if (!file)
+        return cannot_write(path, errno, error);
+    write(file, content);
+    bool is_written = fflush(file) == 0 && !ferror(file) && (!partial || file_sync(file));
+    int cause = errno;
+    bool is_closed = fclose(file) == 0;
+    if (is_written && is_closed && (!partial || g_rename(partial, path) == 0))
+        return true;
+    cause = is_written ? errno : cause;
+    if (partial)
+        g_unlink(partial);
+    return cannot_write(path, cause, error);
+}
+
+bool file_check_writable(const char *path, GError **error) {
+    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR))
+        return cannot_write(path, *path ? EISDIR : ENOENT, error);
+    if (is_written_through(path))
+        return true;
+    g_autofree char *partial = name_partial(path);
+    FILE *file = g_fopen(partial, "wb");
+    if (!file)
+        return cannot_write(path, errno, error);
+    fclose(file);
+    g_unlink(partial);
+    return true;
+}
+
+char *file_name_profile(const char *data_folder, const char *kind) {
+    g_autofree char *folder = g_build_filename(data_folder, "profiles", NULL);
+    g_mkdir_with_parents(folder, 0777);
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *time = g_date_time_format(now, "%Y-%m-%d_%H.%M.%S");
+    for (unsigned attempt = 1;; attempt++) {
+        g_autofree char *name = attempt == 1 ? g_strdup_printf("%s-%s.sparkprofile", kind, time)
+                                             : g_strdup_printf("%s-%s_%u.sparkprofile", kind, time, attempt);
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+}

@@ -1,0 +1,92 @@
+// What a profile says about itself.
+#include "recorder/profile/profile.h"
+
+const char *profile_count_label(unsigned kind) {
+    static const char *const LABELS[COUNT_KINDS] = {
+        [COUNT_RING_FULL] = "samples dropped, ring full",
+        [COUNT_NO_WALKER] = "samples dropped, too many at once",
+        [COUNT_LIVE_TABLE_FULL] = "samples dropped, too many live blocks",
+        [COUNT_EVENTS_DROPPED] = "ticks and other events dropped",
+        [COUNT_THREADS_OVER_LIMIT] = "threads passed over, too many",
+        [COUNT_MODULES_NOT_HOOKED] = "modules whose allocations are not seen",
+        [COUNT_WAITS_RESUMED] = "waits resumed after a sample",
+        [COUNT_WAITS_CUT_SHORT] = "waits cut short by a sample",
+        [COUNT_SAMPLES] = "samples",
+        [COUNT_INCOMPLETE] = "incomplete stacks",
+        [COUNT_BRIDGED] = "stacks completed by searching",
+        [COUNT_UNREACHABLE] = "samples without a stack",
+        [COUNT_SHORTENED] = "deep stacks shortened",
+        [COUNT_TREE_FULL] = "stacks cut, tree full",
+        [COUNT_TICK_TOO_LONG] = "samples dropped, too many in one tick",
+        [COUNT_DAMAGED] = "damaged records",
+    };
+    return LABELS[kind];
+}
+
+static char *explain_no_thread(const profile *content) {
+    g_autofree char *names = roots_passed_over(content->roots);
+    if (content->options.only_tick_thread || !*names)
+        return NULL;
+    return g_strdup_printf("No thread matched --thread. The threads%s are: %s.",
+                           options_mode(&content->options) == MODE_TIME ? "" : " that allocated", names);
+}
+
+static char *explain_emptiness(const profile *content) {
+    const profile_options *options = &content->options;
+    bool needs_ticks = options->only_ticks_over || options->only_tick_thread;
+    char *no_thread = roots_have_selected_any(content->roots) ? NULL : explain_no_thread(content);
+    if (no_thread)
+        return no_thread;
+    if (needs_ticks && !profile_tick_count(content, false))
+        return g_strdup("The server reported no tick during the profile.");
+    if (options->only_ticks_over && !profile_tick_count(content, true))
+        return g_strdup_printf("No tick took longer than %.0f ms. The longest of %u took %.1f ms.",
+                               options->only_ticks_over, profile_tick_count(content, false),
+                               (double)content->longest_tick / MILLISECOND);
+    if (options_mode(options) == MODE_TIME)
+        return g_strdup("The selected threads were asleep at every sample. Profile for longer, or add "
+                        "--include-sleeping to see where they wait.");
+    if (content->allocator != ALLOCATOR_HOOKED)
+        return NULL;
+    if (content->counts[COUNT_SAMPLES] && options_mode(options) == MODE_LEAKS)
+        return g_strdup("Every sampled allocation was freed again.");
+    return g_strdup_printf(
+        "No allocation was sampled. The selected threads asked malloc and new for too little to "
+        "reach the interval of %.0f bytes, or use an allocator that tickwise cannot reach.",
+        options->interval);
+}
+
+static const char *explain_allocator(const profile *content) {
+    if (options_mode(&content->options) == MODE_TIME || content->allocator == ALLOCATOR_HOOKED)
+        return NULL;
+    if (content->allocator == ALLOCATOR_NOT_IMPORTED)
+        return "The executable imports no allocator. If it has its own, tickwise cannot reach it, and only "
+               "the "
+               "libraries' allocations are seen.";
+    return options_mode(&content->options) == MODE_LEAKS
+               ? "The allocator is built into the executable, where tickwise cannot reach it. Its frees "
+                 "cannot "
+                 "be seen, so leaks cannot be told."
+               : "The allocator is built into the executable, where tickwise cannot reach it. Only the "
+                 "libraries' allocations are seen.";
+}
+
+char **profile_notes(const profile *content) {
+    g_autoptr(GStrvBuilder) notes = g_strv_builder_new();
+    g_autofree char *emptiness = profile_is_empty(content) ? explain_emptiness(content) : NULL;
+    if (emptiness)
+        g_strv_builder_add(notes, emptiness);
+    if (explain_allocator(content))
+        g_strv_builder_add(notes, explain_allocator(content));
+
+    const uint64_t *counts = content->counts;
+    uint64_t dropped = counts[COUNT_RING_FULL] + counts[COUNT_NO_WALKER] + counts[COUNT_LIVE_TABLE_FULL] +
+                       counts[COUNT_TICK_TOO_LONG];
+    g_autofree char *loss =
+        g_strdup_printf("%" G_GUINT64_FORMAT
+                        " samples were dropped, so the totals are too low. A larger --interval avoids that.",
+                        (guint64)dropped);
+    if (dropped)
+        g_strv_builder_add(notes, loss);
+    return g_strv_builder_end(notes);
+}

@@ -1,0 +1,58 @@
+// A profile's content: what export turns into a file. recording.h fills one from a probe's samples.
+#pragma once
+
+#include "recorder/profile/frames.h"
+#include "recorder/profile/roots.h"
+#include "recorder/profile/windows.h"
+
+// What a profile needs to know of its server. It must outlive the profile.
+typedef struct {
+    frame_table *frames;
+    statistics *history;
+    host_facts host;
+} server_facts;
+
+// The recorder's own counts follow the probe's.
+enum {
+    COUNT_SAMPLES = PROBE_COUNT_KINDS,
+    COUNT_INCOMPLETE,
+    COUNT_BRIDGED,
+    COUNT_UNREACHABLE,
+    COUNT_SHORTENED,
+    COUNT_TREE_FULL,
+    COUNT_TICK_TOO_LONG,
+    COUNT_DAMAGED,
+    COUNT_KINDS,
+};
+
+typedef struct {
+    server_facts *server;
+    profile_options options;
+    char *creator, *creator_uuid; // the second only for a player
+    root_table *roots;
+    call_tree *tree;
+    window_list windows;
+    uint64_t end, longest_tick;
+    uint64_t counts[COUNT_KINDS];
+    allocator_reach allocator;
+} profile;
+
+// Copies the options.
+profile *profile_new(server_facts *server, const profile_options *options, uint64_t start);
+// An empty profile with the same options and roots, to hold a part of `whole`.
+profile *profile_new_part(const profile *whole, uint64_t start);
+void profile_free(profile *content);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile, profile_free)
+
+void profile_set_creator(profile *content, const char *name, const char *uuid);
+
+// The node for a sample's stack, under the given root.
+uint32_t profile_add_stack(profile *content, uint32_t root, uint32_t flags, const uint64_t *addresses,
+                           unsigned count);
+
+uint32_t profile_tick_count(const profile *content, bool only_included);
+bool profile_is_empty(const profile *content);
+
+// Sentences on why it is empty or what it lacks. Free with g_strfreev.
+char **profile_notes(const profile *content);
+const char *profile_count_label(unsigned kind);

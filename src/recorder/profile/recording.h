@@ -1,0 +1,56 @@
+// Fills a profile from samples and ticks, which must come in order of time.
+//
+// Whether a sample counts can depend on the tick that it fell in, and a tick's length is known only
+// afterwards. So on a server that ticks, samples are held back until their tick is judged.
+#pragma once
+
+#include "recorder/profile/profile.h"
+
+// What a recording keeps for each thread. Zeroed is "not seen yet".
+typedef struct {
+    bool has_root, was_tick_thread;
+    uint32_t root;
+    uint32_t last_wait; // the node that a repeated sample stands for
+} thread_state;
+
+typedef struct {
+    uint64_t time;
+    double weight;
+    uint32_t node;
+    uint32_t live_slot; // plus one; 0 outside a leak profile
+    bool counts_only_in_ticks, is_of_tick_thread;
+} held_sample;
+
+typedef struct {
+    profile *content;
+    bool server_ticks;
+    // If set, gets a copy of each weight that is added from now on.
+    call_tree *recent;
+    // If set, is told of each tick and the samples that fell in it.
+    void (*tick_judged)(void *context, const tick_record *tick, const held_sample *samples, unsigned count);
+    void *context;
+
+    GArray *held;
+    struct live_sample *live;
+    uint32_t nodes_after_compaction;
+} recording;
+
+recording *recording_new(profile *content);
+// Returns the profile.
+profile *recording_finish(recording *run);
+
+// Returns whether the thread is selected.
+bool recording_place_thread(recording *run, thread_state *state, uint32_t id, const char *name,
+                            bool is_tick_thread);
+void recording_add_sample(recording *run, thread_state *state, const sample_record *sample,
+                          const uint64_t *addresses, unsigned count);
+void recording_add_tick(recording *run, const tick_record *tick);
+
+// Says that all records up to `now` are in. `open_tick_start` is 0 if no tick was under way then.
+void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start);
+// Makes the profile whole up to the last advance, ready for export. The recording can go on.
+void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared);
+
+// A sliding profile's tree fills with nodes whose windows have passed. Compacting drops them and
+// renumbers the rest. `threads` maps anything to a thread_state, or to a struct that starts with one.
+void recording_compact(recording *run, GHashTable *threads);

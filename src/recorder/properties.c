@@ -1,0 +1,67 @@
+#include "recorder/properties.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+enum {
+    MAX_FILE_BYTES = 1 << 20,
+    MAX_VALUE_BYTES = 32
+};
+
+// Only these leave the machine: no name, seed, port, address or key.
+static bool is_public(const char *key) {
+    static const char *const PATTERNS[] = {
+        "max-players",
+        "view-distance",
+        "tick-distance",
+        "max-threads",
+        "compression-threshold",
+        "compression-algorithm",
+        "content-log-file-enabled",
+        "content-log-console-output-enabled",
+        "content-log-level",
+        "client-side-chunk-generation-enabled",
+        "server-build-radius-ratio",
+        "server-authoritative-*-strict",
+        "script-watchdog-enable",
+        "script-watchdog-*-threshold",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(PATTERNS); i++)
+        if (g_pattern_match_simple(PATTERNS[i], key))
+            return true;
+    return false;
+}
+
+static json_t *read_value(const char *text) {
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_autoptr(json_t) value = json_loads(lower, JSON_DECODE_ANY, NULL);
+    if (json_is_boolean(value) || json_is_number(value))
+        return g_steal_pointer(&value);
+    // All of these settings are single words. Anything more could be a note with a secret in it.
+    bool is_word = !lower[strspn(lower, "abcdefghijklmnopqrstuvwxyz")] && strlen(lower) <= MAX_VALUE_BYTES;
+    return is_word ? json_string(text) : NULL;
+}
+
+json_t *properties_parse_public(const char *text) {
+    json_t *settings = json_object();
+    g_auto(GStrv) lines =
+        g_strsplit_set(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text, "\r\n", -1);
+    for (char **line = lines; *line; line++) {
+        char *equals = strchr(*line, '=');
+        if (!equals)
+            continue;
+        g_autofree char *key = g_strstrip(g_ascii_strdown(*line, equals - *line));
+        if (g_str_is_ascii(key) && is_public(key))
+            json_object_set_new(settings, key, read_value(g_strstrip(equals + 1)));
+    }
+    return settings;
+}
+
+json_t *properties_read_public(const char *path) {
+    GStatBuf status;
+    g_autofree char *text = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || g_stat(path, &status) != 0 ||
+        status.st_size > MAX_FILE_BYTES || !g_file_get_contents(path, &text, NULL, NULL))
+        return NULL;
+    return properties_parse_public(text);
+}

@@ -1,0 +1,119 @@
+// What the recorder needs from the operating system; one folder implements it for each.
+// Callbacks run on GLib's main loop.
+#pragma once
+
+#include "protocol/protocol.h"
+#include "recorder/basics.h"
+
+#include <stdio.h>
+
+// The probe's clock.
+uint64_t recorder_now(void);
+
+// Makes what was written to the file outlast a power cut.
+bool file_sync(FILE *file);
+
+// The file of trusted certificates, or NULL where libcurl asks the system itself.
+const char *system_certificate_bundle(void);
+
+uint32_t recorder_process(void);
+// Whether the stream is a terminal that shows colours.
+bool stream_shows_colour(FILE *stream);
+
+// --- The link to one process's probe
+
+typedef struct probe_link probe_link;
+
+// For `tickwise recorder`: takes the link that the probe handed over, and leaves the server's family
+// of processes. Call it before any thread starts.
+probe_link *link_inherit(GError **error);
+
+// `has_news` is false, once, when the process has ended or closed its side.
+void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), void *context);
+shared_block *link_block(probe_link *link);
+uint32_t link_process(const probe_link *link);
+uint32_t link_parent_process(const probe_link *link);
+bool link_has_thread(const probe_link *link, uint32_t thread);
+void link_wake_probe(probe_link *link);
+void link_close(probe_link *link);
+
+// --- Running a command under the probe
+
+typedef struct {
+    void (*linked)(void *context, probe_link *link); // for each process under it that loads the probe
+    void (*ended)(void *context);
+    void (*interrupted)(void *context); // asked to stop, after the command ended
+    void *context;
+} launch_events;
+
+// Passes streams and signals through. Call it before any thread starts. On failure the error's code is
+// the exit status that a shell would give.
+bool launch_command(char **command, const launch_events *events, GError **error);
+// Why this program cannot take the probe, or NULL.
+char *launch_find_obstacle(const char *program);
+// Whether processes that the command started are still running.
+bool launch_has_survivors(void);
+// Of the command and all that it waited for.
+uint64_t launch_cpu_time(void);
+// Ends this process the way that the command ended.
+G_NORETURN void launch_exit(void);
+
+// --- The control channel, which only the server's own user and root can use. Both directions are lines.
+
+typedef struct control_listener control_listener;
+typedef struct control_client control_client;
+typedef void control_handler(void *context, control_client *client, const char *request);
+
+enum {
+    MAX_CONTROL_REQUEST = 1 << 17
+};
+
+// NULL while the name for this process is taken.
+control_listener *control_listen(uint32_t process, control_handler *handle, void *context);
+void control_stop_listening(control_listener *listener);
+// Never blocks. A client stays valid until control_finish, even after its listener.
+void control_reply(control_client *client, const char *line);
+void control_finish(control_client *client);
+
+// The client's side. Sends the request, and returns the stream of replies.
+FILE *control_call(uint32_t process, const char *request, GError **error);
+
+// --- Figures. Each is negative when it cannot be read.
+
+typedef struct {
+    int64_t process;               // nanoseconds
+    int64_t host_busy, host_total; // in any one unit
+    int64_t throttled;             // nanoseconds that the container's quota held the server back
+} cpu_counters;
+
+typedef struct {
+    int64_t used, total;
+} usage;
+
+typedef struct {
+    char name[32];
+    int64_t counters[4]; // bytes received and sent, then packets received and sent
+} network_counters;
+
+enum {
+    MAX_INTERFACES = 16
+};
+
+typedef struct {
+    int64_t resident, peak_resident, threads, process_uptime_ms;
+    int64_t cores, host_uptime_ms;
+    usage memory, swap, disk;
+    usage container_memory; // the total is negative without a limit
+    double container_cores;
+    unsigned interface_count;
+    network_counters interfaces[MAX_INTERFACES];
+} system_figures;
+
+typedef struct {
+    char *name, *version, *architecture, *processor; // never NULL
+} system_names;
+
+int64_t link_cpu_time(const probe_link *link);
+void link_read_cpu(probe_link *link, cpu_counters *counters);
+void link_read_figures(probe_link *link, system_figures *figures);
+const system_names *system_read_names(void);
