@@ -129,3 +129,9 @@ void service_stop(void) {
     system_join_thread();
     channel.has_thread = false;
 }
+
+__attribute__((destructor)) static void note_exit(void) {
+    shared_block *shared = channel.shared;
+    if (shared)
+        shared->is_exiting = true;
+}

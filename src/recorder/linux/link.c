@@ -1,0 +1,157 @@
+#include "recorder/linux/link.h"
+
+#include "recorder/linux/proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+enum {
+    GREETING_SECONDS = 2
+};
+
+unsigned abstract_address(struct sockaddr_un *address, const char *name) {
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    return offsetof(struct sockaddr_un, sun_path) + 1 +
+           g_strlcpy(address->sun_path + 1, name, sizeof address->sun_path - 1);
+}
+
+int listen_abstract(const char *name) {
+    struct sockaddr_un address;
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (listener < 0)
+        return -1;
+    if (bind(listener, (struct sockaddr *)&address, abstract_address(&address, name)) != 0 ||
+        listen(listener, SOMAXCONN) != 0) {
+        close(listener);
+        return -1;
+    }
+    return listener;
+}
+
+// The descriptor of the shared block, or -1.
+static int receive_greeting(int socket, uint32_t *version) {
+    int file = -1;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof file)];
+    struct msghdr message = {.msg_iov = &(struct iovec){version, sizeof *version},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = GREETING_SECONDS},
+               sizeof(struct timeval));
+    const struct cmsghdr *rights =
+        recvmsg(socket, &message, MSG_CMSG_CLOEXEC) > 0 ? CMSG_FIRSTHDR(&message) : NULL;
+    if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof file))
+        memcpy(&file, CMSG_DATA(rights), sizeof file);
+    return file;
+}
+
+static shared_block *map_block(int file) {
+    struct stat status;
+    // Unsealed, it could be cut short under us.
+    int seals = fcntl(file, F_GET_SEALS);
+    if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(file, &status) != 0 ||
+        status.st_size != sizeof(shared_block))
+        return NULL;
+    void *block = mmap(NULL, sizeof(shared_block), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    return block == MAP_FAILED ? NULL : block;
+}
+
+probe_link *link_accept(int socket, GError **error) {
+    struct ucred peer = {0};
+    getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    uint32_t version = 0;
+    int file = receive_greeting(socket, &version);
+    shared_block *block = file >= 0 && version == PROTOCOL_VERSION ? map_block(file) : NULL;
+    if (file >= 0)
+        close(file);
+    if (!block) {
+        close(socket);
+        recorder_fail(error, file < 0 ? "No probe is on the other end."
+                                      : "The probe is from another version of tickwise.");
+        return NULL;
+    }
+    probe_link *link = g_new0(probe_link, 1);
+    *link = (probe_link){
+        .socket = socket, .process = peer.pid, .parent_process = proc_parent(peer.pid), .block = block};
+    if (clock_getcpuclockid(peer.pid, &link->cpu_clock) != 0)
+        link->cpu_clock = INT32_MAX;
+    return link;
+}
+
+probe_link *link_inherit(GError **error) {
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
+        recorder_fail(error, "The probe starts this subcommand itself. Use 'tickwise run' or the plugin.");
+        return NULL;
+    }
+    // Before Linux 5.9 we inherit the server's descriptors, and would keep its port open.
+    for (int descriptor = STDERR_FILENO + 1; descriptor < 4096; descriptor++)
+        close(descriptor);
+    pid_t child = fork();
+    if (child != 0)
+        _exit(child < 0);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    // A panel or service manager sends these to every process. We end when the server has.
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    int socket = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+    dup2(STDOUT_FILENO, STDIN_FILENO);
+    return link_accept(socket, error);
+}
+
+static gboolean on_socket(int socket, GIOCondition condition, void *context) {
+    (void)condition;
+    probe_link *link = context;
+    char news[256];
+    ssize_t size = recv(socket, news, sizeof news, MSG_DONTWAIT);
+    bool is_open = size > 0 || (size < 0 && errno == EAGAIN);
+    if (!is_open)
+        link->watch = 0;
+    link->notify(link->context, is_open);
+    return is_open;
+}
+
+void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), void *context) {
+    link->notify = notify;
+    link->context = context;
+    link->watch = g_unix_fd_add(link->socket, G_IO_IN | G_IO_HUP | G_IO_ERR, on_socket, link);
+}
+
+shared_block *link_block(probe_link *link) {
+    return link->block;
+}
+
+uint32_t link_process(const probe_link *link) {
+    return link->process;
+}
+
+uint32_t link_parent_process(const probe_link *link) {
+    return link->parent_process;
+}
+
+bool link_has_thread(const probe_link *link, uint32_t thread) {
+    return syscall(SYS_tgkill, link->process, thread, 0) == 0 || errno == EPERM;
+}
+
+void link_wake_probe(probe_link *link) {
+    link->block->wakeups++;
+    syscall(SYS_futex, &link->block->wakeups, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
+void link_close(probe_link *link) {
+    if (link->watch)
+        g_source_remove(link->watch);
+    close(link->socket);
+    munmap(link->block, sizeof *link->block);
+    g_clear_pointer(&link->groups, groups_free);
+    g_free(link);
+}

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "recorder/linux/groups.h"
+
+#include <sys/un.h>
+#include <time.h>
+
+struct probe_link {
+    int socket;
+    unsigned watch;
+    uint32_t process, parent_process;
+    clockid_t cpu_clock;
+    shared_block *block;
+    void (*notify)(void *context, bool has_news);
+    void *context;
+    control_groups *groups; // found at first use
+};
+
+// Takes the socket, and reads the probe's greeting from it.
+probe_link *link_accept(int socket, GError **error);
+
+// Sockets in the abstract namespace, which need no writable folder and leave nothing behind.
+unsigned abstract_address(struct sockaddr_un *address, const char *name);
+// -1 on failure.
+int listen_abstract(const char *name);

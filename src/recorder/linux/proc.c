@@ -1,0 +1,29 @@
+#include "recorder/linux/proc.h"
+
+#include <string.h>
+
+char *proc_read(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *path = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+int64_t proc_number(const char *text, const char *label) {
+    for (const char *line = text; line; line = strchr(line, '\n') ? strchr(line, '\n') + 1 : NULL) {
+        if (!g_str_has_prefix(line, label))
+            continue;
+        char *end;
+        int64_t number = g_ascii_strtoll(line + strlen(label), &end, 10);
+        return end > line + strlen(label) ? number : -1;
+    }
+    return -1;
+}
+
+uint32_t proc_parent(uint32_t process) {
+    g_autofree char *status = proc_read("/proc/%u/status", process);
+    return MAX(proc_number(status, "PPid:"), 0);
+}

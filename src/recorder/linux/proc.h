@@ -1,0 +1,13 @@
+// Reading the text files of /proc and /sys.
+#pragma once
+
+#include "recorder/basics.h"
+
+// NULL when it cannot be read.
+char *proc_read(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+// The number after `label` at the start of a line, or -1. `text` may be NULL.
+int64_t proc_number(const char *text, const char *label);
+
+// 0 when there is no such process.
+uint32_t proc_parent(uint32_t process);

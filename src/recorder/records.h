@@ -1,0 +1,14 @@
+// Checks each record from the probe and hands it to the part that it concerns.
+#pragma once
+
+#include "recorder/server.h"
+
+typedef struct {
+    thread_state state;
+    char *name;
+} known_thread;
+
+GHashTable *known_threads_new(void);
+
+// False when the record makes no sense.
+bool server_take_record(server *process, const record_header *record, size_t size);
