@@ -1,0 +1,16 @@
+pkg_check_modules(RECORDER_LIBRARIES REQUIRED IMPORTED_TARGET jansson libcurl>=7.83 zlib)
+include(${TICKWISE_SYSTEM}/sources.cmake)
+
+tickwise_library(tickwise_recorder
+  SOURCES
+    basics.c compress.c files.c host.c http.c properties.c reader.c records.c run.c server.c settings.c
+    statistics.c upload.c words.c
+    commands/chat.c commands/commands.c commands/delivery.c commands/figures.c commands/health.c
+    commands/ping.c commands/profiler.c commands/profiles.c commands/session.c commands/spikes.c
+    commands/stall.c commands/tick_monitor.c commands/tps.c
+    profile/call_tree.c profile/causes.c profile/export.c profile/export_server.c profile/export_threads.c
+    profile/frames.c profile/messages.c profile/notes.c profile/options.c profile/profile.c
+    profile/recording.c profile/roots.c profile/windows.c
+    ${system_sources}
+  LINK PkgConfig::RECORDER_LIBRARIES ${system_libraries} m
+    tickwise_config tickwise_protocol tickwise_spark tickwise_symbols)

@@ -1,0 +1,62 @@
+// Who a command came from, and how words get back to them.
+#pragma once
+
+#include "recorder/server.h"
+
+// Colours for format strings, as spark uses them. Their first byte is never valid UTF-8, so no name or
+// comment can contain one.
+#define GRAY                                                                                                 \
+    "\xff"                                                                                                   \
+    "7"
+#define DARK_GRAY                                                                                            \
+    "\xff"                                                                                                   \
+    "8"
+#define GOLD                                                                                                 \
+    "\xff"                                                                                                   \
+    "6"
+#define GREEN                                                                                                \
+    "\xff"                                                                                                   \
+    "a"
+#define YELLOW                                                                                               \
+    "\xff"                                                                                                   \
+    "e"
+#define RED                                                                                                  \
+    "\xff"                                                                                                   \
+    "c"
+#define WHITE                                                                                                \
+    "\xff"                                                                                                   \
+    "f"
+
+// Counted by references. A control client is kept waiting until the last one goes.
+typedef struct sender sender;
+
+// From a host's command message. `process` is a g_rc_box of a server pointer, which its owner clears.
+sender *sender_from_host(server **process, const json_t *description);
+sender *sender_from_control(control_client *client);
+// The host's console, or without a host our own standard error.
+sender *sender_console(server **process);
+// For what is said long after the command: the same player, but no client to keep waiting.
+sender *sender_for_later(sender *from, sender *console);
+sender *sender_ref(sender *who);
+void sender_unref(sender *who);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sender, sender_unref)
+
+const char *sender_name(const sender *who);
+const char *sender_uuid(const sender *who); // NULL unless a player
+bool sender_may(const sender *who, const char *command);
+// From now on, others with the permission hear what `announce` says to this sender.
+void sender_set_broadcast(sender *who, bool broadcasts);
+
+void tell(sender *to, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void announce(sender *to, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// In red. `tickwise spark` then fails.
+void tell_error(sender *to, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// A control reply is one of these letters and a line with Minecraft's colour codes.
+enum {
+    REPLY_TEXT = 'T',
+    REPLY_ERROR = 'E'
+};
+
+// Prints such a line, in colour on a terminal.
+void print_chat_line(FILE *stream, const char *line);

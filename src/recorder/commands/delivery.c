@@ -1,0 +1,94 @@
+#include "recorder/commands/delivery.h"
+
+#include "recorder/files.h"
+#include "recorder/profile/causes.h"
+#include "recorder/upload.h"
+
+#include <glib/gstdio.h>
+
+enum {
+    CAUSES_SHOWN = 3
+};
+
+typedef struct {
+    sender *to;
+    char *viewer_url;
+    char *path; // NULL if saving failed
+    bool keeps_file;
+} pending_upload;
+
+static void tell_saved(sender *to, const char *path) {
+    g_autofree char *shown = g_filename_display_name(path);
+    announce(to, GOLD "Saved the profile as " WHITE "%s", shown);
+}
+
+static void on_uploaded(void *context, const char *key, const char *failure) {
+    pending_upload *pending = context;
+    if (key)
+        announce(pending->to, GOLD "Open the profile at " WHITE "%s%s", pending->viewer_url, key);
+    else if (pending->path)
+        announce(pending->to, RED "The upload failed: %s.", failure);
+    else
+        tell_error(pending->to, "The upload failed too, so the profile is lost: %s.", failure);
+    if (pending->path && (!key || pending->keeps_file))
+        tell_saved(pending->to, pending->path);
+    else if (pending->path)
+        g_unlink(pending->path);
+    sender_unref(pending->to);
+    g_free(pending->viewer_url);
+    g_free(pending->path);
+    g_free(pending);
+}
+
+static bool start_upload(session *owner, const profile *content, const char *path, bool keeps_file,
+                         sender *to) {
+    export_options options = {0};
+    g_autoptr(GBytes) body = upload_compress_profile(content, &options, MAX_UPLOAD_BYTES);
+    if (!body) {
+        announce(to, RED "The profile is too large to upload.");
+        return false;
+    }
+    if (options.lightest > 0)
+        announce(to, "The profile is too large to upload whole, so the link leaves out its lightest calls.");
+    pending_upload *pending = g_new(pending_upload, 1);
+    *pending = (pending_upload){sender_ref(to), g_strdup(owner->config.viewer_url), g_strdup(path),
+                                keeps_file || options.lightest > 0};
+    upload_start(owner->config.bytebin_url, PROFILE_CONTENT_TYPE, body, on_uploaded, pending);
+    return true;
+}
+
+static void tell_summary(const profile *content, sender *to) {
+    g_auto(GStrv) notes = profile_notes(content);
+    for (char **note = notes; *note; note++)
+        announce(to, YELLOW "%s%s",
+                 note == notes && profile_is_empty(content) ? "The profile is empty. " : "", *note);
+    g_auto(GStrv) causes = causes_describe(content->server, content->tree, CAUSES_SHOWN);
+    if (*causes)
+        announce(to, GOLD "Heaviest causes:");
+    for (char **cause = causes; *cause; cause++)
+        announce(to, "  %s", *cause);
+}
+
+// Returns the path, or NULL.
+static char *save(session *owner, const profile *content, const char *path, const char *kind, sender *to) {
+    g_autofree char *chosen = path ? g_strdup(path) : file_name_profile(owner->setup.data_folder, kind);
+    g_autoptr(GError) error = NULL;
+    if (profile_save(content, chosen, &error))
+        return g_steal_pointer(&chosen);
+    tell_error(to, "%s", error->message);
+    return path ? save(owner, content, NULL, kind, to) : NULL;
+}
+
+bool deliver(session *owner, const profile *content, delivery how, sender *to) {
+    g_autofree char *path = save(owner, content, how.path, how.kind, to);
+    tell_summary(content, to);
+    if (how.upload && session_may_upload(owner, to) && start_upload(owner, content, path, how.path, to))
+        return true;
+    if (path)
+        tell_saved(to, path);
+    return path;
+}
+
+char *deliver_unasked(session *owner, const profile *content, const char *kind) {
+    return save(owner, content, NULL, kind, owner->console);
+}

@@ -1,0 +1,118 @@
+// /spark profiler
+#include "recorder/commands/commands.h"
+#include "recorder/commands/figures.h"
+#include "recorder/commands/profiles.h"
+
+static const char *what_is_profiled(const profile_options *options) {
+    static const char *const WORDS[] = {[MODE_TIME] = "time",
+                                        [MODE_ALLOCATIONS] = "allocations",
+                                        [MODE_LEAKS] = "allocations that are not freed"};
+    return WORDS[options_mode(options)];
+}
+
+static void start(session *owner, sender *from, char **words) {
+    g_auto(profile_options) options = {0};
+    g_autoptr(GError) error = NULL;
+    if (!options_parse(&options, words, &error)) {
+        tell_error(from, "%s", error->message);
+        return;
+    }
+    if (owner->purpose == PROFILE_FIRST && owner->setup.first_profile_may_be_replaced) {
+        profiles_finish(owner, from);
+    } else if (owner->purpose == PROFILE_FIRST || owner->purpose == PROFILE_REQUESTED) {
+        tell_error(from, "A profile is already running. Use '/spark profiler stop' or 'cancel' first.");
+        return;
+    }
+    owner->background_is_cancelled = false;
+    profiles_start(owner, &options, PROFILE_REQUESTED, from);
+    announce(from, GOLD "The profiler is now running" GRAY " (%s).", what_is_profiled(&options));
+    if (options.timeout_seconds)
+        announce(from, "It finishes by itself in %g seconds.", options.timeout_seconds);
+    else
+        announce(from, "Let the lag happen, then use " WHITE "/spark profiler stop" GRAY ".");
+}
+
+static bool is_running(const session *owner, sender *from) {
+    if (owner->purpose == PROFILE_NONE)
+        tell_error(from, "The profiler is not running. Use '/spark profiler start'.");
+    return owner->purpose != PROFILE_NONE;
+}
+
+static void stop(session *owner, sender *from, char **words) {
+    static const flag_spec FLAGS[] = {
+        {.name = "comment", .kind = FLAG_TEXT, .offset = offsetof(profile_options, comment)},
+        {.name = "save-to-file", .kind = FLAG_SWITCH, .offset = offsetof(profile_options, save_to_file)},
+        {0},
+    };
+    g_auto(profile_options) overrides = {0};
+    if (!command_flags(from, FLAGS, &overrides, &overrides.given, words) || !is_running(owner, from))
+        return;
+    profile_options *options = &owner->process->recording->content->options;
+    options->save_to_file |= overrides.save_to_file;
+    if (overrides.comment) {
+        g_free(options->comment);
+        options->comment = g_steal_pointer(&overrides.comment);
+    }
+    announce(from, "The profiler has stopped.");
+    profiles_finish(owner, from);
+}
+
+static void cancel(session *owner, sender *from, char **words) {
+    if (!command_has_no_flags(from, words) || !is_running(owner, from))
+        return;
+    bool was_background = owner->purpose == PROFILE_BACKGROUND;
+    profiles_cancel(owner);
+    announce(from, GOLD "The profile is cancelled.%s",
+             was_background ? GRAY " The background profiler stays off until the next profile has run." : "");
+}
+
+static void info(session *owner, sender *from, char **words) {
+    if (!command_has_no_flags(from, words))
+        return;
+    const profile *content = server_peek(owner->process);
+    if (!content) {
+        tell(from, "The profiler is not running. Use " WHITE "/spark profiler start" GRAY ".");
+        return;
+    }
+    const profile_options *options = &content->options;
+    g_autofree char *length = format_duration(content->end - content->windows.start);
+    tell(from, GOLD "The %sprofiler is running" GRAY " (%s, every %.10g %s) and holds %s.",
+         options->is_background ? "background " : "", what_is_profiled(options), options->interval,
+         options_mode(options) == MODE_TIME ? "ms" : "bytes", length);
+    for (unsigned kind = 0; kind < COUNT_KINDS; kind++)
+        if (content->counts[kind] || kind == COUNT_SAMPLES)
+            tell(from, "  %s: " WHITE "%" G_GUINT64_FORMAT, profile_count_label(kind),
+                 (guint64)content->counts[kind]);
+    g_autofree char *left = format_duration(owner->deadline - MIN(owner->deadline, content->end));
+    if (owner->deadline)
+        tell(from, "It finishes by itself in %s.", left);
+    tell(from, "Use " WHITE "/spark profiler stop" GRAY " to get the profile, or " WHITE "cancel" GRAY
+               " to drop it.");
+}
+
+static void help(session *owner, sender *from, char **words) {
+    (void)owner, (void)words;
+    tell(from, GOLD "/spark profiler start" GRAY " takes:");
+    g_autofree char *text = g_strchomp(options_help());
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        tell(from, "%s", *line);
+    tell(from, GOLD "/spark profiler stop" GRAY " takes --comment and --save-to-file.");
+}
+
+void command_profiler(session *owner, sender *from, char **words) {
+    static const struct {
+        const char *name;
+        void (*run)(session *owner, sender *from, char **words);
+    } ACTIONS[] = {{"start", start}, {"stop", stop},     {"upload", stop},
+                   {"info", info},   {"cancel", cancel}, {"help", help}};
+    // spark takes each action as a flag too.
+    const char *action = !*words ? "info" : *words + (g_str_has_prefix(*words, "--") ? 2 : 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
+        if (g_ascii_strcasecmp(action, ACTIONS[i].name) == 0) {
+            ACTIONS[i].run(owner, from, *words ? words + 1 : words);
+            return;
+        }
+    }
+    tell_error(from, "The profiler has no action '%s'. Use start, stop, info, cancel or help first.", *words);
+}

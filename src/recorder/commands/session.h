@@ -1,0 +1,62 @@
+// Everything that the recorder does for one server: its commands and what it watches for.
+#pragma once
+
+#include "recorder/commands/chat.h"
+#include "recorder/settings.h"
+
+typedef struct session session;
+
+typedef struct {
+    const char *data_folder, *config_file;
+    bool is_hosted; // by a plugin, which has a chat
+    bool may_upload;
+
+    // For `tickwise run`: the profile to start with, and who gets it when it ends. `asker` is set when
+    // a command ended it.
+    const profile_options *first_profile;
+    bool first_profile_may_be_replaced;
+    void (*first_profile_ended)(void *context, session *owner, profile *content, sender *asker);
+
+    // The server is gone. The session may be freed here or later.
+    void (*ended)(void *context, session *owner);
+    void *context;
+} session_setup;
+
+typedef enum {
+    PROFILE_NONE,
+    PROFILE_BACKGROUND,
+    PROFILE_REQUESTED,
+    PROFILE_FIRST,
+} profile_purpose;
+
+struct session {
+    session_setup setup;
+    server *process;
+    server **process_box; // for senders, which may outlive the session
+    sender *console;
+    settings config;
+    control_listener *control;
+
+    profile_purpose purpose;
+    sender *starter; // who hears of a timeout
+    uint64_t deadline;
+    bool background_is_cancelled;
+
+    struct tick_monitor *monitor;
+    struct spike_list *spikes;
+    uint64_t stall_saved_after; // the last tick before the stall that was saved
+    uint64_t next_players, next_world;
+};
+
+// The setup's texts and options must outlive the session.
+session *session_new(probe_link *link, const session_setup *setup);
+void session_free(session *owner);
+
+// Reads config.toml again, and tells `to` if that forbids uploads. Returns whether one may be made.
+bool session_may_upload(session *owner, sender *to);
+
+// Asks the host for a fresh message of this type.
+void session_want(session *owner, const char *type);
+
+// A control_handler.
+void session_handle_control(void *owner, control_client *client, const char *request);

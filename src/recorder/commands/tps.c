@@ -1,0 +1,78 @@
+// /spark tps
+#include "recorder/commands/commands.h"
+#include "recorder/commands/figures.h"
+
+#include <math.h>
+
+typedef struct {
+    unsigned seconds;
+    const char *label;
+} period;
+
+typedef char *figure_formatter(const statistics *history, uint64_t now, unsigned seconds);
+
+static char *tps_over(const statistics *history, uint64_t now, unsigned seconds) {
+    double tps = statistics_tps(history, now, seconds);
+    return isnan(tps) ? NULL : format_tps(tps);
+}
+
+static char *mspt_over(const statistics *history, uint64_t now, unsigned seconds) {
+    distribution ticks = statistics_mspt(history, now, seconds);
+    return isnan(ticks.median) ? NULL : format_mspt(ticks);
+}
+
+static char *process_cpu_over(const statistics *history, uint64_t now, unsigned seconds) {
+    (void)now;
+    double share = statistics_cpu(history, seconds).process;
+    return isnan(share) ? NULL : format_share(share);
+}
+
+static char *system_cpu_over(const statistics *history, uint64_t now, unsigned seconds) {
+    (void)now;
+    double share = statistics_cpu(history, seconds).host;
+    return isnan(share) ? NULL : format_share(share);
+}
+
+// Leaves out the periods without a figure, and the line if there is none.
+static void tell_figure(sender *to, const statistics *history, const char *title, const period *periods,
+                        figure_formatter *format) {
+    g_autoptr(GString) labels = g_string_new(NULL);
+    g_autoptr(GString) values = g_string_new(NULL);
+    for (uint64_t now = recorder_now(); periods->seconds; periods++) {
+        g_autofree char *value = format(history, now, periods->seconds);
+        if (!value)
+            continue;
+        g_string_append_printf(labels, "%s%s", labels->len ? ", " : "", periods->label);
+        g_string_append_printf(values, "%s%s", values->len ? ", " : "", value);
+    }
+    if (values->len)
+        tell(to, GOLD "%s" GRAY " from the last %s: %s", title, labels->str, values->str);
+}
+
+void tell_ticks_and_cpu(session *owner, sender *to) {
+    static const period FOR_TPS[] = {{5, "5s"}, {10, "10s"}, {60, "1m"}, {300, "5m"}, {900, "15m"}, {0}};
+    static const period FOR_MSPT[] = {{10, "10s"}, {60, "1m"}, {0}};
+    static const period FOR_CPU[] = {{10, "10s"}, {60, "1m"}, {900, "15m"}, {0}};
+    server *process = owner->process;
+    const statistics *history = process->facts.history;
+    server_catch_up(process);
+    tell_figure(to, history, "TPS", FOR_TPS, tps_over);
+    tell_figure(to, history, "MSPT (min/median/95%/max)", FOR_MSPT, mspt_over);
+    tell_figure(to, history, "Process CPU", FOR_CPU, process_cpu_over);
+    tell_figure(to, history, "System CPU", FOR_CPU, system_cpu_over);
+
+    uint64_t now = recorder_now(), known = statistics_tick_history(history, now);
+    g_autofree char *known_text = format_duration(known),
+                    *silence = format_duration(now - process->last_tick_end);
+    if (!known)
+        tell(to, "The server has reported no tick yet.");
+    else if (now - process->last_tick_end > SECOND)
+        tell(to, RED "No tick has finished for %s.", silence);
+    if (known && known < 15 * MINUTE)
+        tell(to, DARK_GRAY "The history is still short: longer periods cover only the last %s.", known_text);
+}
+
+void command_tps(session *owner, sender *from, char **words) {
+    if (command_has_no_flags(from, words))
+        tell_ticks_and_cpu(owner, from);
+}

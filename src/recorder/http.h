@@ -1,0 +1,13 @@
+// What every request of ours has in common.
+#pragma once
+
+#include "recorder/basics.h"
+
+#include <curl/curl.h>
+
+// A handle for this address that verifies certificates against the system's, follows no redirect, and
+// gives up on a stall. `cause` holds CURL_ERROR_SIZE bytes.
+CURL *http_new(const char *url, char *cause);
+
+// Performs a request that bytebin or bytesocks answers with a key, and frees the handle. It blocks.
+char *http_request_key(CURL *request, const char *cause, GError **error);
