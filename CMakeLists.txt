@@ -6,6 +6,8 @@ option(TICKWISE_BENCH "Build the benchmarks, which need the peers' libraries" OF
 option(TICKWISE_SANITIZE "Build with AddressSanitizer, UBSan and libFuzzer (needs clang)" OFF)
 option(TICKWISE_WERROR "Treat warnings as errors" OFF)
 
+# The same place as in the build tree, so that one executable finds the probe in both.
+set(CMAKE_INSTALL_LIBDIR lib)
 include(GNUInstallDirs)
 include(cmake/Conventions.cmake)
 
@@ -16,7 +18,9 @@ add_subdirectory(src/config)
 add_subdirectory(src/spark)
 add_subdirectory(src/symbols)
 add_subdirectory(src/report)
+add_subdirectory(src/recorder)
 add_subdirectory(src/cli)
+add_subdirectory(examples/server)
 
 if(TICKWISE_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support.bytebin import Bytebin
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +19,18 @@ def build(checkout):
 @pytest.fixture(scope="session")
 def tickwise(build):
     return build / "bin" / "tickwise"
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """Keeps tickwise out of the user's state folder, and away from every host but this one."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    for scheme in ["http", "https"]:
+        monkeypatch.setenv(f"{scheme}_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+
+
+@pytest.fixture
+def bytebin():
+    with Bytebin() as server:
+        yield server

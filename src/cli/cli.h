@@ -11,5 +11,8 @@ enum {
 // Prints one line of tickwise's own words on stderr.
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+int cli_run(int argc, char **argv);
+int cli_spark(int argc, char **argv);
+int cli_recorder(int argc, char **argv);
 int cli_report(int argc, char **argv);
 int cli_diff(int argc, char **argv);

@@ -6,8 +6,11 @@
 static const struct {
     const char *name;
     int (*run)(int argc, char **argv);
-    const char *summary;
+    const char *summary; // NULL for one that users do not call
 } subcommands[] = {
+    {"run", cli_run, "Run a server and profile its time, allocations or leaks"},
+    {"spark", cli_spark, "Send a /spark command to a running server"},
+    {"recorder", cli_recorder, NULL},
     {"report", cli_report, "Show where the time or memory went in a profile"},
     {"diff", cli_diff, "Show what grew and what shrank between two profiles"},
     {NULL, NULL, NULL},
@@ -24,7 +27,8 @@ void cli_say(const char *format, ...) {
 static void print_usage(FILE *stream) {
     fputs("Usage: tickwise SUBCOMMAND [ARGUMENT...]\n\n", stream);
     for (size_t i = 0; subcommands[i].name; i++)
-        fprintf(stream, "  %-11s%s\n", subcommands[i].name, subcommands[i].summary);
+        if (subcommands[i].summary)
+            fprintf(stream, "  %-11s%s\n", subcommands[i].name, subcommands[i].summary);
     fputs("\nEach subcommand explains itself with --help.\n", stream);
 }
 

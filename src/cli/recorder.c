@@ -1,0 +1,34 @@
+// tickwise recorder DATA_FOLDER, which the probe starts for a host that called tickwise_attach.
+#include "cli/cli.h"
+#include "recorder/commands/session.h"
+#include "recorder/upload.h"
+
+#include <stdlib.h>
+
+static void on_ended(void *loop, session *owner) {
+    session_free(owner);
+    g_main_loop_quit(loop);
+}
+
+int cli_recorder(int argc, char **argv) {
+    g_autoptr(GError) error = NULL;
+    probe_link *link = argc == 2 ? link_inherit(&error) : NULL;
+    if (!link) {
+        cli_say("%s", error ? error->message : "The probe starts this subcommand itself.");
+        return CLI_BAD_USAGE;
+    }
+    g_autofree char *config_file = g_build_filename(argv[1], "config.toml", NULL);
+    g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
+    settings_write_defaults(config_file);
+    session_new(link, &(session_setup){.data_folder = argv[1],
+                                       .config_file = config_file,
+                                       .is_hosted = true,
+                                       .may_upload = true,
+                                       .ended = on_ended,
+                                       .context = loop});
+    g_main_loop_run(loop);
+    // Nobody is left to read the link, and the profile is on disk.
+    if (uploads_under_way())
+        _Exit(0);
+    return 0;
+}
