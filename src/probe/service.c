@@ -49,7 +49,7 @@ static void serve(shared_block *shared) {
         }
         if (generation != channel.generation) {
             apply_settings(shared, shared->settings, generation);
-            next_round = now;
+            next_round = now + channel.interval;
             channel.is_ready = true;
         }
         if (snapshots_taken != shared->snapshots_wanted) {

@@ -43,7 +43,8 @@ void server_read_figures(server *process) {
     link_read_figures(process->link, &figures);
     uint64_t now = recorder_now();
     statistics_add_figures(process->facts.history, now, &figures);
-    process->next_figures = now + 10 * SECOND;
+    // More often at first, or a short run's profile would show the memory that it started with.
+    process->next_figures = now + CLAMP(figures.process_uptime_ms / 2, 200, 10000) * MILLISECOND;
 }
 
 static void take_readings(server *process, uint64_t now) {
