@@ -1,4 +1,4 @@
-pkg_check_modules(RECORDER_LIBRARIES REQUIRED IMPORTED_TARGET jansson libcurl>=7.83 zlib)
+pkg_check_modules(RECORDER_LIBRARIES REQUIRED IMPORTED_TARGET jansson libcrypto>=3.0 libcurl>=7.83 zlib)
 include(${TICKWISE_SYSTEM}/sources.cmake)
 
 tickwise_library(tickwise_recorder

@@ -12,6 +12,11 @@ uint64_t recorder_now(void);
 
 // Makes what was written to the file outlast a power cut.
 bool file_sync(FILE *file);
+// Opens the file for appending, creating it if need be. Until it is closed or this process ends, however
+// that happens, every other such call for it gives NULL and EAGAIN at once.
+FILE *file_open_locked(const char *path);
+// How many more bytes this user may store on the folder's disk, or a negative number when unknown.
+int64_t folder_free_bytes(const char *path);
 
 // The file of trusted certificates, or NULL where libcurl asks the system itself.
 const char *system_certificate_bundle(void);

@@ -1,6 +1,8 @@
 #include "recorder/system.h"
 
 #include <errno.h>
+#include <sys/file.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -12,6 +14,21 @@ uint64_t recorder_now(void) {
 
 bool file_sync(FILE *file) {
     return fsync(fileno(file)) == 0 || errno == EINVAL;
+}
+
+FILE *file_open_locked(const char *path) {
+    FILE *file = fopen(path, "a+e");
+    // On a file system without locks, going on without one is the lesser evil.
+    if (!file || flock(fileno(file), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return file;
+    fclose(file);
+    errno = EAGAIN;
+    return NULL;
+}
+
+int64_t folder_free_bytes(const char *path) {
+    struct statvfs disk;
+    return statvfs(path, &disk) == 0 && disk.f_blocks ? (int64_t)(disk.f_bavail * disk.f_frsize) : -1;
 }
 
 uint32_t recorder_process(void) {
