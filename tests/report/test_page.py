@@ -7,7 +7,7 @@ from report.profiles import make_large_profile, make_profile
 STACKS = {
     "main;game.tick;game.mobs": [300, 300, 300],
     "main;game.tick;game.mobs;game.rare": [0.1, 0, 0],
-    "main;game.tick;shop.Shop.scan;libc.read": [0, 1200, 0],
+    "main;game.tick;shop.Shop.scan;libc.so.6.read": [0, 1200, 0],
     "main;game.tick;game.tick;game.light": [100, 100, 100],
 }
 
@@ -58,13 +58,13 @@ def test_tables_and_flame_graph(page, show, server):
     assert page.title() == "Time profile of example, 180 s, 3600 ticks"
     assert rows(page, "plugins") == [["50.0%", "1.20 s", "333 us", "Shop"]]
     assert rows(page, "functions")[:2] == [
-        ["50.0%", "1.20 s", "333 us", "50.0%", "libc.read"],
+        ["50.0%", "1.20 s", "333 us", "50.0%", "libc.so.6.read"],
         ["37.5%", "900 ms", "250 us", "37.5%", "game.mobs"],
     ]
     page.locator("#functions").get_by_text("Total").click()
     assert ["0.0%", "0", "0", "100.0%", "game.tick"] in rows(page, "functions")[:2]
     expect_width(page, "game.mobs", 0.375)
-    assert {"mobs", "Shop.scan"} < set(page.locator("#flame div div").all_text_contents())
+    assert {"mobs", "Shop.scan", "read"} < set(page.locator("#flame div div").all_text_contents())
     frame(page, "shop.Shop.scan").hover()
     expect(page.locator("#details")).to_contain_text("50.0%, 1.20 s, 333 us per tick; self 0.0%; plugin Shop")
 

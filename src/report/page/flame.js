@@ -28,10 +28,11 @@ function visibleFrames(tree, total, focus, width) {
   return frames.get(0);
 }
 
-// A frame has room only for the telling part of a name: no package, and no module unless it is nameless.
+// A frame has room only for the telling part of a name: no package, and a module only before an address.
 function caption(tree, node) {
   const [label, module] = [tree.label(node), tree.module(node)];
-  if (module.includes(".")) return label.slice(module.lastIndexOf(".") + 1);
+  const isFileName = /\.(so[.\d]*|dll|exe|dylib)$/.test(module);
+  if (module.includes(".") && !isFileName) return label.slice(module.lastIndexOf(".") + 1);
   const method = module ? label.slice(module.length + 1) : label;
   return /^(0x\w+)?$/.test(method) ? label : method;
 }
@@ -54,13 +55,20 @@ function drawFlame(element, tree, total, focus, { colour, onZoom, onHover }) {
   const holder = d3.select(element).append("div");
   holder.datum(visibleFrames(tree, total, focus, width)).call(chart);
   // The library animates new frames whatever the duration, which stutters with thousands of them.
-  holder.selectAll("rect").interrupt().attr("width", ({ x0, x1 }) => (x1 - x0) * width);
-  holder.selectAll(".d3-flame-graph-label").interrupt().text((frame) => caption(tree, frame.data.node));
+  holder
+    .selectAll("rect")
+    .interrupt()
+    .attr("width", ({ x0, x1 }) => (x1 - x0) * width);
+  holder
+    .selectAll(".d3-flame-graph-label")
+    .interrupt()
+    .text((frame) => caption(tree, frame.data.node));
   holder.select("svg").attr("height", (holder.datum().height + 1) * ROW_PIXELS);
   element.scrollTop = scrolled;
 }
 
-const shade = (text) => [...text].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 1009, 7) / 1009;
+const shade = (text) =>
+  [...text].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 1009, 7) / 1009;
 
 // Threads are grey, plugins green and the rest warm, with one hue for each module.
 function ownerColour(tree, node) {

@@ -15,7 +15,8 @@ let found = null;
 function profileView() {
   const [first, last] = range ?? [0, facts.windows.length - 1];
   const measured = tree.measure(first, last);
-  const sum = (key) => (range ? d3.sum(facts.windows.slice(first, last + 1), (window) => window[key]) : facts[key]);
+  const sum = (key) =>
+    range ? d3.sum(facts.windows.slice(first, last + 1), (window) => window[key]) : facts[key];
   const byTick = facts.mode === "time" && sum("ticks") > 0;
   const [per, divisor] = byTick ? ["per tick", sum("ticks")] : ["per second", sum("seconds")];
   const share = (weight) => percent(weight, measured.total[0]);
@@ -25,7 +26,8 @@ function profileView() {
     { head: facts.mode === "time" ? "time" : "memory", value: (i) => weights[i], words },
     ...(divisor > 0 ? [{ head: per, value: (i) => weights[i], words: rate }] : []),
   ];
-  const describe = (weight) => `${share(weight)}, ${words(weight)}${divisor > 0 ? `, ${rate(weight)} ${per}` : ""}`;
+  const describe = (weight) =>
+    `${share(weight)}, ${words(weight)}${divisor > 0 ? `, ${rate(weight)} ${per}` : ""}`;
   return {
     total: measured.total,
     legend: "Callers are above what they call, and plugins are green. Click to zoom.",
@@ -33,7 +35,10 @@ function profileView() {
     describe: (node) => `${describe(measured.total[node])}; self ${share(measured.self[node])}`,
     describeMatches: (marked) => describe(tree.weightOf(marked, measured.total)),
     pluginColumns: columns("Total", measured.plugins.total),
-    functionColumns: [...columns("Self", measured.functions.self), columns("Total", measured.functions.total)[0]],
+    functionColumns: [
+      ...columns("Self", measured.functions.self),
+      columns("Total", measured.functions.total)[0],
+    ],
   };
 }
 
@@ -45,13 +50,15 @@ function diffView() {
     { head: "before", value: (i) => was[i], words },
     { head: "after", value: (i) => is[i], words },
   ];
-  const describe = (was, is) => `${change(is - was)}${facts.per ? ` ${facts.per}` : ""}: ${words(was)} to ${words(is)}`;
+  const describe = (was, is) =>
+    `${change(is - was)}${facts.per ? ` ${facts.per}` : ""}: ${words(was)} to ${words(is)}`;
   return {
     total: [before, after][$("widths").control.value].total,
     legend: "Red grew and blue shrank. What vanished has a width only in the profile before. Click to zoom.",
     colour: (node) => changeColour(before.total[node], after.total[node]),
     describe: (node) => describe(before.total[node], after.total[node]),
-    describeMatches: (marked) => describe(tree.weightOf(marked, before.total), tree.weightOf(marked, after.total)),
+    describeMatches: (marked) =>
+      describe(tree.weightOf(marked, before.total), tree.weightOf(marked, after.total)),
     pluginColumns: columns("Total", before.plugins.total, after.plugins.total),
     functionColumns: [
       ...columns("Self", before.functions.self, after.functions.self),
@@ -79,7 +86,9 @@ function showTimeline() {
   const { windows } = facts;
   drawTimeline($("timeline"), series, windows, range, select);
   $("whole-range").hidden = !range;
-  if (range) $("range").textContent = `Showing ${clock(windows[range[0]].start)} to ${clock(endOf(windows[range[1]]))}.`;
+  if (range)
+    $("range").textContent =
+      `Showing ${clock(windows[range[0]].start)} to ${clock(endOf(windows[range[1]]))}.`;
   else if (windows.length > 1) $("range").textContent = "Drag or click to select a time range.";
   else $("range").textContent = "The profile has a single time window, so no range can be selected.";
 }
@@ -88,7 +97,10 @@ function showResults() {
   showFlame();
   $("matches").textContent = found ? `Matches: ${view.describeMatches(found.nodes)}` : "";
   const functions = d3.range(functionNames.length).filter((i) => !found || found.functions[i]);
-  drawTable($("functions"), functionNames, functions, view.functionColumns, { subject: "Function", onPick: pick });
+  drawTable($("functions"), functionNames, functions, view.functionColumns, {
+    subject: "Function",
+    onPick: pick,
+  });
   const plugins = d3.range(facts.plugins.length);
   drawTable($("plugins"), facts.plugins, plugins, view.pluginColumns, { subject: "Plugin", onPick: pick });
 }

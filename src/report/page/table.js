@@ -30,6 +30,7 @@ function drawTable(element, names, indexes, columns, { subject, onPick }) {
     .append("button")
     .text((index) => names[index])
     .on("click", (_, index) => onPick(names[index]));
-  if (ranked.length > MOST_ROWS) table.append("caption").text(`${ranked.length - MOST_ROWS} more: search to find them.`);
+  if (ranked.length > MOST_ROWS)
+    table.append("caption").text(`${ranked.length - MOST_ROWS} more: search to find them.`);
   if (ranked.length === 0) table.append("caption").text(`None with any ${sortedBy.head.toLowerCase()}.`);
 }

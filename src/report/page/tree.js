@@ -13,7 +13,8 @@ class Tree {
     this.facts = facts;
     this.weights = weights;
     this.size = nodes.length / 3 + 1;
-    for (const column of ["parent", "end", "function", "plugin"]) this[column] = new Int32Array(this.size).fill(-1);
+    for (const column of ["parent", "end", "function", "plugin"])
+      this[column] = new Int32Array(this.size).fill(-1);
     const path = [0];
     for (let node = 1, at = 0; node < this.size; node++) {
       const depth = nodes[at++];
@@ -64,7 +65,9 @@ class Tree {
     const callees = new Float64Array(this.size);
     for (let node = 1; node < this.size; node++) callees[this.parent[node]] += total[node];
     total[0] = callees[0];
-    const self = total.map((weight, node) => (weight - callees[node] > weight * 1e-9 ? weight - callees[node] : 0));
+    const self = total.map((weight, node) =>
+      weight - callees[node] > weight * 1e-9 ? weight - callees[node] : 0,
+    );
     return {
       total,
       self,
