@@ -50,7 +50,8 @@ def deps():
     return Path(os.environ.get("TICKWISE_DEPS", Path.home() / ".cache/tickwise"))
 
 
-@pytest.fixture(scope="session")
+# Not for the session: Playwright holds the thread's event loop, which other tests may need.
+@pytest.fixture(scope="module")
 def browser(deps):
     # Debian's wrapper script works only where the package is really installed.
     names = [deps / "root/usr/lib/chromium/chromium", "chromium", "chromium-browser", "google-chrome"]
