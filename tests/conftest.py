@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from support.bytebin import Bytebin
+from support.running import Runner
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +35,9 @@ def isolated(monkeypatch, tmp_path):
 def bytebin():
     with Bytebin() as server:
         yield server
+
+
+@pytest.fixture
+def profiled(build, tmp_path):
+    """Runs a command under `tickwise run` and returns its checked profile."""
+    return Runner(build, tmp_path)

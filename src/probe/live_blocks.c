@@ -1,7 +1,6 @@
 #include "probe/live_blocks.h"
 
 #include "probe/channel.h"
-#include "probe/system.h"
 
 enum {
     SLOTS_PER_BUCKET = LIVE_BLOCK_SLOTS >> LIVE_BUCKET_BITS,
@@ -10,7 +9,6 @@ enum {
 };
 
 _Atomic uint8_t live_bucket_sizes[1 << LIVE_BUCKET_BITS];
-static atomic_bool was_used;
 
 static uint64_t slot_near(const void *block, unsigned distance) {
     return ((uint64_t)live_bucket_of(block) * SLOTS_PER_BUCKET + distance) % LIVE_BLOCK_SLOTS;
@@ -40,8 +38,6 @@ bool live_blocks_add(shared_block *shared, const void *block, uint64_t *slot) {
     if (!entry)
         return false;
     live_bucket_sizes[live_bucket_of(block)]++;
-    if (!was_used)
-        was_used = true;
     *slot = entry - shared->live_blocks;
     return true;
 }
@@ -63,10 +59,7 @@ void live_blocks_end_resize(_Atomic uint64_t *entry, const void *block, bool was
         leave_bucket(block);
 }
 
-void live_blocks_clear(shared_block *shared) {
-    if (!atomic_exchange(&was_used, false))
-        return;
-    system_clear_live_blocks(shared);
+void live_blocks_clear_counts(void) {
     for (size_t bucket = 0; bucket < sizeof live_bucket_sizes; bucket++)
         if (atomic_load_explicit(&live_bucket_sizes[bucket], memory_order_relaxed))
             live_bucket_sizes[bucket] = 0;

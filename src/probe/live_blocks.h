@@ -36,5 +36,5 @@ static inline void live_blocks_forget(const void *block) {
 _Atomic uint64_t *live_blocks_begin_resize(const void *block);
 void live_blocks_end_resize(_Atomic uint64_t *entry, const void *block, bool was_kept);
 
-// On the probe's thread, between profiles.
-void live_blocks_clear(shared_block *shared);
+// After the table itself was cleared.
+void live_blocks_clear_counts(void);

@@ -16,12 +16,15 @@ static bool restarts_recorder;
 static void apply_settings(shared_block *shared, probe_settings settings, uint32_t generation) {
     if (!settings.interval)
         settings.mode = MODE_OFF;
-    channel.mode = MODE_OFF;
+    bool had_live_blocks = atomic_exchange(&channel.mode, MODE_OFF) == MODE_LEAKS;
     system_set_hooks(MODE_OFF);
     channel.interval = settings.interval;
     channel.generation = generation;
     sampler_start(&settings);
-    live_blocks_clear(shared);
+    if (had_live_blocks || settings.mode == MODE_LEAKS) {
+        system_clear_live_blocks(shared);
+        live_blocks_clear_counts();
+    }
     // Frees must be seen everywhere before the first block is sampled.
     system_set_hooks(settings.mode);
     channel.mode = settings.mode;

@@ -19,4 +19,4 @@ step_result step_by_rules(walker *walk, unwind_registers *registers, bool at_ret
 bool step_find_entry(walker *walk, uint64_t key);
 
 // Goes on from a frame where step_by_rules stopped. True when that reached the root.
-bool bridge_to_root(walker *walk, const unwind_registers *stuck, step_result reason);
+bool bridge_to_root(walker *walk, const unwind_registers *stuck);

@@ -27,7 +27,7 @@ walk_result walk_stack(walker *walk, const unwind_registers *start) {
 
     walk->bridged = false;
     walk->search_budget = SEARCH_BUDGET;
-    if (result == STEP_FAILED || !bridge_to_root(walk, &last, result))
+    if (result == STEP_FAILED || !bridge_to_root(walk, &last))
         return WALK_INCOMPLETE;
     return walk->bridged ? WALK_BRIDGED : WALK_COMPLETE;
 }

@@ -129,3 +129,10 @@ class Profile:
 
     def share(self, *functions):
         return self.weight(*functions) / self.total
+
+    def megabytes(self):
+        """Of each leaf function that has a large block."""
+        leaves = Counter()
+        for stack, weight in self.stacks.items():
+            leaves[stack[-1].split(".", 1)[-1]] += weight / 2**20
+        return {name: round(size) for name, size in leaves.items() if size > 0.5}

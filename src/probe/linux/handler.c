@@ -41,6 +41,9 @@ void interrupt_handler(int number, siginfo_t *info, void *context) {
     long call = resume_find_call(context, trace);
     if (trace)
         trace_release(trace);
+    uint64_t signalled_at = thread ? thread->system.signalled_at : 0;
     if (call != NO_CALL && interrupt_is_ours(number))
-        resume_call(context, call, number, thread ? paused_at - thread->system.signalled_at : 0);
+        resume_call(context, call, number, signalled_at ? paused_at - signalled_at : 0);
+    if (thread)
+        thread->system.signalled_at = 0;
 }

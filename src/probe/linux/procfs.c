@@ -14,9 +14,12 @@
 #include <time.h>
 
 enum {
-    FIELDS_FROM_STATE_TO_BLOCKED = 29,
+    FIELDS_FROM_STATE_TO_PENDING = 28,
     // A thread that was running longer ago than this may be deep in a wait by now.
     FRESH_STATUS = 200000,
+    NOTABLE_WORK = 20000,
+    LONGEST_HANDLER = 1000000000,
+    MOST_DISTRUST = 15,
 };
 
 static const char TASKS[] = "/proc/self/task";
@@ -74,7 +77,7 @@ bool system_thread_cpu_time(system_thread *thread, uint64_t *nanoseconds) {
     clockid_t clock = (clockid_t)(~thread->id << 3 | 6);
     struct timespec time = {0};
     long result = KERNEL(SYS_clock_gettime, clock, &time);
-    *nanoseconds = time.tv_sec * 1000000000ull + time.tv_nsec;
+    *nanoseconds = thread->cpu_time = time.tv_sec * 1000000000ull + time.tv_nsec;
     return result == 0;
 }
 
@@ -85,6 +88,19 @@ static bool read_thread_file(uint32_t id, const char *name, int *kept, char *tex
     descriptor_put(kept);
     text[length > 0 ? length : 0] = '\0';
     return length > 0;
+}
+
+// A signal left pending would surface in the thread's sigwait or signalfd. Inside sigwait the mask reads
+// as open, so a thread that had it closed must be seen at work with it open, the longer the more often.
+static bool is_trusted(system_thread *thread, bool is_blocked) {
+    bool has_worked = thread->cpu_time - thread->cpu_time_at_status > NOTABLE_WORK;
+    bool was_trusted = !thread->distrust;
+    thread->cpu_time_at_status = thread->cpu_time;
+    if (is_blocked && (has_worked || was_trusted))
+        thread->distrust = thread->distrust < MOST_DISTRUST ? 2 * thread->distrust + 1 : thread->distrust;
+    else if (has_worked && !was_trusted)
+        thread->distrust--;
+    return was_trusted && !is_blocked;
 }
 
 bool system_thread_status(system_thread *thread, thread_status *status) {
@@ -100,20 +116,24 @@ bool system_thread_status(system_thread *thread, thread_status *status) {
     if (!status->is_running)
         return true;
 
-    for (int skipped = 0; field && skipped <= FIELDS_FROM_STATE_TO_BLOCKED; skipped++)
+    for (int skipped = 0; field && skipped <= FIELDS_FROM_STATE_TO_PENDING; skipped++)
         field = strchr(field + 1, ' ');
     chosen_signal = interrupt_claim_signal();
-    bool is_blocked = !chosen_signal || !field || strtoull(field, NULL, 10) & signal_bit(chosen_signal);
-    // A signal left pending would surface in the thread's sigwait or signalfd. Inside sigwait the mask
-    // reads as open, so one look is not enough to trust a thread that had it closed.
-    status->can_interrupt = !is_blocked && !thread->blocked_signal;
-    thread->blocked_signal = is_blocked;
+    if (!field || !chosen_signal)
+        return true;
+    char *next;
+    bool is_pending = strtoull(field, &next, 10) & signal_bit(chosen_signal);
+    bool is_blocked = strtoull(next, NULL, 10) & signal_bit(chosen_signal);
+    // On a crowded machine a thread can wait for a processor inside our handler, which blocks the signal.
+    thread->is_in_handler =
+        is_blocked && !is_pending && status_read_at - thread->signalled_at < LONGEST_HANDLER;
+    status->can_interrupt = thread->is_in_handler || is_trusted(thread, is_blocked);
     return true;
 }
 
 void system_sample_running(system_thread *thread) {
     uint64_t now = system_now();
-    if (now - status_read_at > FRESH_STATUS)
+    if (thread->is_in_handler || now - status_read_at > FRESH_STATUS)
         return;
     thread->signalled_at = now;
     KERNEL(SYS_tgkill, process_id, thread->id, chosen_signal);

@@ -9,8 +9,10 @@
 typedef struct {
     uint32_t id;
     int stat_file, syscall_file; // -1 while closed
-    bool blocked_signal;         // when last seen running
-    _Atomic uint64_t signalled_at;
+    uint64_t cpu_time, cpu_time_at_status;
+    unsigned distrust; // how many more looks must find our signal open before it is sent
+    bool is_in_handler;
+    _Atomic uint64_t signalled_at; // 0 once the handler has finished
 } system_thread;
 
 typedef walker system_walker;

@@ -1,0 +1,21 @@
+// Runs a command as a strict container would: without perf events, ptrace and its relatives, or close_range.
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define REFUSE(call) BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM)
+
+int main(int argc, char **argv) {
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), REFUSE(SYS_perf_event_open), REFUSE(SYS_ptrace),
+        REFUSE(SYS_process_vm_readv),          REFUSE(SYS_close_range),     REFUSE(SYS_unshare),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    if (argc > 1 && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
+        !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+        execv(argv[1], argv + 1);
+    return 125;
+}
