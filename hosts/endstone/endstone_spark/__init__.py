@@ -1,0 +1,1 @@
+"""Connects an Endstone server to tickwise. docs/embedding.md describes the messages."""

@@ -1,0 +1,40 @@
+"""tickwise.h, for Python."""
+
+import ctypes
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+NATIVE = Path(__file__).absolute().parent / "native"
+
+
+class Probe:
+    def __init__(self) -> None:
+        # A probe stays mapped after a reload, so its name holds a hash: an upgrade's is another library.
+        (path,) = map(str, NATIVE.glob("probe/*"))
+        self._blocking = ctypes.CDLL(path)
+        self._blocking.tickwise_attach.restype = ctypes.c_char_p
+        # These calls keep the GIL. Winning it back from a busy Python thread would cost the tick 5 ms.
+        self._quick = ctypes.PyDLL(path)
+        self._quick.tickwise_tick_next.argtypes = [ctypes.c_double]
+        self._quick.tickwise_tick_next.restype = None
+        self._quick.tickwise_receive.restype = ctypes.c_char_p
+        self.tick_next: Callable[[float], None] = self._quick.tickwise_tick_next
+        self.receive: Callable[[], bytes | None] = self._quick.tickwise_receive
+
+    def attach(self, data_folder: Path) -> None:
+        (program,) = NATIVE.glob("bin/tickwise*")
+        if not os.access(program, os.X_OK):  # not every installer keeps the mode
+            program.chmod(0o755)
+        failure = self._blocking.tickwise_attach(os.fsencode(program), os.fsencode(data_folder.absolute()))
+        if failure:
+            raise OSError(failure.decode())
+
+    def detach(self) -> None:
+        self._blocking.tickwise_detach()
+
+    def send(self, message: Mapping[str, object]) -> bool:
+        # A lone surrogate in one name would make the recorder refuse the whole message.
+        text = json.dumps(message, ensure_ascii=False)
+        return bool(self._quick.tickwise_send(text.encode(errors="replace")))
