@@ -16,6 +16,9 @@ endfunction()
 # seeded run that starts from the files in build/sanitize/corpus/NAME.
 function(tickwise_fuzzer name)
   if(NOT TICKWISE_SANITIZE)
+    # Never built, but it tells clang-tidy how the file is compiled.
+    add_library(fuzz_${name} OBJECT EXCLUDE_FROM_ALL fuzz_${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
     return()
   endif()
   set(corpus ${PROJECT_BINARY_DIR}/corpus/${name})

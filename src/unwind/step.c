@@ -41,35 +41,51 @@ static frame_rule derive_rule(walker *walk, uint64_t key) {
     return rule_from_row(&walk->machine.row, walk->entry.is_signal_frame);
 }
 
+// A walk is one chain of dependent loads: a return address gives a frame's size, which gives the next
+// return address. These two read just the 16 bits that the chain needs, with the address worked out
+// inside the load, so that each frame costs two loads and the checks run beside them.
+static inline uint64_t load_frame_words(uint64_t index) {
+    uint64_t words;
+    __asm__("movzwl (%1,%2,8), %k0" : "=r"(words) : "r"(rule_tables[0]), "r"(index));
+    return words;
+}
+
+static inline uint64_t load_next_index(uint64_t base, uint64_t words) {
+    uint64_t index;
+    __asm__ volatile("movzwl -8(%1,%2,8), %k0" : "=r"(index) : "r"(base), "r"(words));
+    return index;
+}
+
 // The common case: cached plain rules on the thread's own stack. Stops at the first other frame.
 READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *registers) {
-    uint64_t sp = registers->value[REGISTER_SP], key = registers->value[REGISTER_PC];
-    const uint64_t low = walk->own_stack.start, high = walk->own_stack.end;
-    if (sp < low || sp >= high || !(registers->known >> REGISTER_BP & 1))
+    uint64_t sp = registers->value[REGISTER_SP], key = registers->value[REGISTER_PC], index = (uint16_t)key;
+    const uint64_t high = walk->own_stack.end;
+    if (sp < walk->own_stack.start || sp >= high || !(registers->known >> REGISTER_BP & 1))
         return false;
     // rbp is rarely needed, so only its place is tracked.
     const uint64_t *bp = &registers->value[REGISTER_BP];
     uint64_t *const first = walk->frames + walk->count, *const last = walk->frames + walk->capacity;
     uint64_t *frame = first;
     for (; frame < last; frame++) {
-        rule_entry entry = rule_cache_entry(0, key);
-        uint64_t base = sp;
-        if (__builtin_expect(entry.word >> 24 != (key >> RULE_INDEX_BITS << 8 | RULE_FROM_SP), 0)) {
+        uint64_t words = load_frame_words(index), base = sp;
+        rule_entry entry = {.word = atomic_load_explicit(&rule_tables[0][index], memory_order_relaxed)};
+        uint64_t expected = key >> RULE_INDEX_BITS << 32 | (uint64_t)RULE_FROM_SP << 24 | words;
+        if (__builtin_expect((entry.word & ~0xff0000ull) != expected, 0)) {
             entry.rule = rule_cache_find(key);
-            if (entry.rule.kind == RULE_FROM_BP)
-                base = *bp;
-            else if (entry.rule.kind != RULE_FROM_SP)
-                break;
+            words = entry.rule.cfa_words;
+            base = entry.rule.kind == RULE_FROM_BP ? *bp : entry.rule.kind == RULE_FROM_SP ? sp : 0;
             if (base < sp || base >= high)
                 break;
         }
-        const uint64_t *cfa = (const uint64_t *)base + entry.rule.cfa_words;
-        if ((uint64_t)cfa > high)
+        if (base + words * 8 > high)
             break;
+        index = load_next_index(base, words);
         *frame = key;
-        key = cfa[-1];
-        sp = (uint64_t)cfa;
-        bp = entry.rule.bp_words ? cfa - entry.rule.bp_words : bp;
+        sp = base + words * 8;
+        key = ((const uint64_t *)sp)[-1];
+        const uint64_t *saved_bp = (const uint64_t *)sp - entry.rule.bp_words;
+        __asm__("" : "+r"(saved_bp)); // a branch here would be mispredicted
+        bp = entry.rule.bp_words ? saved_bp : bp;
     }
     if (frame == first)
         return false;

@@ -16,17 +16,6 @@ static watched_thread *own_entry(void) {
     return entry = NULL;
 }
 
-static void walk_context(stack_trace *trace, const ucontext_t *context) {
-    static const uint8_t IN_DWARF_ORDER[REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
-        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
-    unwind_registers start;
-    start.known = (1u << REGISTER_COUNT) - 1;
-    for (unsigned number = 0; number < REGISTER_COUNT; number++)
-        start.value[number] = context->uc_mcontext.gregs[IN_DWARF_ORDER[number]];
-    walk_own_stack(trace, &start);
-}
-
 void interrupt_handler(int number, siginfo_t *info, void *context) {
     // A handler that the server installed over ours may pass its signals on, even without a context.
     if (!context || !info)
@@ -34,7 +23,7 @@ void interrupt_handler(int number, siginfo_t *info, void *context) {
     uint64_t paused_at = system_now();
     stack_trace *trace = trace_take();
     if (trace)
-        walk_context(trace, context);
+        walk_signal_context(trace, context);
     watched_thread *thread = channel.shared ? own_entry() : NULL;
     if (thread)
         sampler_deliver(thread, trace, paused_at);

@@ -80,6 +80,17 @@ void walk_own_stack(stack_trace *trace, const unwind_registers *start) {
                     readable_stack(start->value[REGISTER_SP]));
 }
 
+void walk_signal_context(stack_trace *trace, const ucontext_t *context) {
+    static const uint8_t IN_DWARF_ORDER[REGISTER_COUNT] = {
+        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP, REG_R8,
+        REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP};
+    unwind_registers start;
+    start.known = (1u << REGISTER_COUNT) - 1;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++)
+        start.value[number] = context->uc_mcontext.gregs[IN_DWARF_ORDER[number]];
+    walk_own_stack(trace, &start);
+}
+
 void system_walk_caller(stack_trace *trace) {
     // rbx, rbp, rsp, r12 to r15, and the address.
     unwind_registers here;

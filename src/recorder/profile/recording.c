@@ -114,6 +114,13 @@ static uint32_t node_of(recording *run, thread_state *state, const sample_record
     return node;
 }
 
+static void open_windows_until(profile *content, uint64_t time) {
+    while (windows_last_is_over(&content->windows, time)) {
+        windows_measure(&content->windows, time, content->server->history, &content->server->host);
+        windows_open_next(&content->windows, content->tree);
+    }
+}
+
 void recording_add_sample(recording *run, thread_state *state, const sample_record *sample,
                           const uint64_t *addresses, unsigned count) {
     profile *content = run->content;
@@ -123,6 +130,7 @@ void recording_add_sample(recording *run, thread_state *state, const sample_reco
     if (state->root == ROOT_NOT_SELECTED || !sample->amount)
         return;
     content->counts[COUNT_SAMPLES]++;
+    open_windows_until(content, sample->header.time);
     held_sample held = {
         .time = sample->header.time,
         .weight = weight_of(content, sample),
@@ -150,6 +158,7 @@ void recording_add_tick(recording *run, const tick_record *tick) {
                          judged > before ? &g_array_index(run->held, held_sample, before) : NULL,
                          judged - before);
     g_array_remove_range(run->held, 0, judged);
+    open_windows_until(content, tick->start);
     windows_add_tick(&content->windows, tick->start, tick->length, tick->length > tick_threshold(run));
     content->longest_tick = MAX(content->longest_tick, tick->length);
 }
@@ -157,11 +166,8 @@ void recording_add_tick(recording *run, const tick_record *tick) {
 void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start) {
     profile *content = run->content;
     judge_open_tick(run, now, open_tick_start, LONGEST_UNJUDGED_TICK);
-    content->end = now;
-    while (windows_last_is_over(&content->windows, now)) {
-        windows_measure(&content->windows, now, content->server->history, &content->server->host);
-        windows_open_next(&content->windows, content->tree);
-    }
+    content->end = MAX(now, content->windows.start);
+    open_windows_until(content, now);
 }
 
 void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared) {

@@ -1,0 +1,5 @@
+if(TICKWISE_SYSTEM STREQUAL linux)
+  add_executable(pairs pairs.c)
+  target_compile_options(pairs PRIVATE -fno-builtin)
+  target_link_libraries(pairs PRIVATE Threads::Threads)
+endif()

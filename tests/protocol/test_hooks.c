@@ -1,0 +1,104 @@
+// Threads pass blocks to each other through the hooks, and the table of live blocks must end up exact.
+#include "probe/channel.h"
+#include "probe/linux/hooks.h"
+#include "probe/live_blocks.h"
+#include "probe/random.h"
+#include "unit.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    THREADS = 4,
+    PLACES = 64,
+    STEPS = 20000
+};
+
+static shared_block shared;
+static void *_Atomic places[PLACES];
+static atomic_int threads_running = THREADS;
+static void *(*hooked_malloc)(size_t), *(*hooked_realloc)(void *, size_t);
+static void (*hooked_free)(void *);
+
+// The unwinder has its own tests.
+__attribute__((weak)) void system_walk_caller(stack_trace *trace) {
+    trace->count = trace->flags = 0;
+}
+
+static any_function *hook(const char *name, any_function *real) {
+    const allocator_hook *entry = allocator_hooks;
+    while (strcmp(entry->name, name) != 0)
+        entry++;
+    *entry->real = real;
+    return entry->tracking;
+}
+
+static void *churn(void *number) {
+    uint64_t seed = (uintptr_t)number;
+    for (int step = 0; step < STEPS; step++) {
+        uint64_t choice = random_next(&seed);
+        void *block = atomic_exchange(&places[choice % PLACES], hooked_malloc(100 + (choice >> 8) % 100));
+        if (choice >> 63)
+            block = atomic_exchange(&places[(choice >> 16) % PLACES],
+                                    hooked_realloc(block, 100 + (choice >> 24) % 900));
+        hooked_free(block);
+    }
+    threads_running--;
+    return NULL;
+}
+
+static void only_the_blocks_still_held_are_live(void **state) {
+    (void)state;
+    hooked_malloc = (void *(*)(size_t))hook("malloc", (any_function *)malloc);
+    hooked_realloc = (void *(*)(void *, size_t))hook("realloc", (any_function *)realloc);
+    hooked_free = (void (*)(void *))hook("free", (any_function *)free);
+    channel.shared = &shared;
+    channel.generation = channel.interval = 1;
+    channel.mode = MODE_LEAKS;
+
+    pthread_t threads[THREADS];
+    static uint64_t record[RING_MAX_RECORD / 8];
+    for (uintptr_t number = 0; number < THREADS; number++)
+        pthread_create(&threads[number], NULL, churn, (void *)number);
+    while (threads_running)
+        if (!ring_read(RING_OF(shared.allocations), record))
+            sched_yield();
+    for (int number = 0; number < THREADS; number++)
+        pthread_join(threads[number], NULL);
+
+    unsigned live = 0, counted = 0;
+    for (size_t slot = 0; slot < LIVE_BLOCK_SLOTS; slot++)
+        for (int place = 0; shared.live_blocks[slot] && place < PLACES; place++)
+            live += shared.live_blocks[slot] == (uintptr_t)places[place];
+    for (size_t bucket = 0; bucket < sizeof live_bucket_sizes; bucket++)
+        counted += live_bucket_sizes[bucket];
+    assert_int_equal(shared.counts[COUNT_RING_FULL], 0);
+    assert_int_equal(live, PLACES);
+    assert_int_equal(counted, PLACES);
+}
+
+static void distances_are_exponential(void **state) {
+    (void)state;
+    enum {
+        DRAWS = 1000000
+    };
+    uint64_t seed = 1;
+    double sum = 0, over_three = 0;
+    for (int draw = 0; draw < DRAWS; draw++) {
+        double distance = random_exponential(&seed);
+        sum += distance;
+        over_three += distance > 3;
+    }
+    assert_float_equal(sum / DRAWS, 1, 0.004);
+    assert_float_equal(over_three / DRAWS, 0.0498, 0.001);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_blocks_still_held_are_live),
+        cmocka_unit_test(distances_are_exponential),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,147 @@
+// Drives a recording with made-up times, and reads the export back with protobuf-c.
+#include "probe/random.h"
+#include "recorder/profile/export.h"
+#include "recorder/profile/recording.h"
+#include "unit.h"
+
+typedef struct {
+    server_facts facts;
+    recording *run;
+    thread_state thread;
+    uint64_t start;
+} fixture;
+
+static void begin(fixture *it, profile_options options) {
+    *it = (fixture){.facts = {.frames = frames_new(NULL), .history = statistics_new()},
+                    .start = recorder_now()};
+    frames_load_module(it->facts.frames, &(module_record){.start = 0x1000, .end = 0x100000}, "/missing/game");
+    options.interval = 4;
+    it->run = recording_new(profile_new(&it->facts, &options, it->start));
+    recording_place_thread(it->run, &it->thread, 1, "Main", true);
+}
+
+static void add_sample(fixture *it, uint64_t at, unsigned milliseconds, uint32_t flags, uint64_t *seed) {
+    uint64_t stack[6];
+    for (size_t depth = 0; depth < G_N_ELEMENTS(stack); depth++)
+        stack[depth] = 0x2000 + 16 * (random_next(seed) % 4);
+    sample_record sample = {
+        .header.time = it->start + at, .flags = flags, .amount = milliseconds * MILLISECOND};
+    recording_add_sample(it->run, &it->thread, &sample, stack, 1 + random_next(seed) % G_N_ELEMENTS(stack));
+}
+
+static Spark__SamplerData *finish(fixture *it, uint64_t at, uint64_t open_tick, double lightest) {
+    recording_advance(it->run, it->start + at, open_tick);
+    recording_settle(it->run, open_tick, NULL);
+    profile *content = recording_finish(it->run);
+    uint8_t start[1];
+    ProtobufCBufferSimple out = PROTOBUF_C_BUFFER_SIMPLE_INIT(start);
+    profile_export(content, &(export_options){.lightest = lightest}, &out.base);
+    Spark__SamplerData *data = spark__sampler_data__unpack(NULL, out.len, out.data);
+    assert_non_null(data);
+    PROTOBUF_C_BUFFER_SIMPLE_CLEAR(&out);
+    profile_free(content);
+    frames_free(it->facts.frames);
+    statistics_free(it->facts.history);
+    return data;
+}
+
+static double sum(const double *values, size_t count) {
+    double total = 0;
+    while (count--)
+        total += values[count];
+    return total;
+}
+
+// Ten samples of 100 ms in each minute.
+static Spark__SamplerData *record_minutes(unsigned minutes, bool is_background, double lightest) {
+    fixture it;
+    begin(&it, (profile_options){.is_background = is_background});
+    uint64_t seed = minutes;
+    for (uint64_t at = SECOND; at < minutes * MINUTE; at += 6 * SECOND) {
+        add_sample(&it, at, 100, 0, &seed);
+        recording_advance(it.run, it.start + at, 0);
+    }
+    return finish(&it, minutes * MINUTE - SECOND, 0, lightest);
+}
+
+static void each_minute_is_a_window_with_its_own_weight(void **state) {
+    (void)state;
+    Spark__SamplerData *data = record_minutes(10, false, 0);
+    assert_int_equal(data->n_time_windows, 10);
+    for (size_t window = 0; window < 10; window++) {
+        assert_int_equal(data->time_windows[window], data->time_windows[0] + window);
+        assert_int_equal(data->time_window_statistics[window]->key, data->time_windows[window]);
+        assert_int_equal(data->time_window_statistics[window]->value->duration, window < 9 ? 60000 : 59000);
+        assert_float_equal(data->threads[0]->times[window], 1000, 1e-3);
+    }
+    spark__sampler_data__free_unpacked(data, NULL);
+}
+
+static void a_long_profile_widens_its_windows_and_keeps_its_weight(void **state) {
+    (void)state;
+    Spark__SamplerData *data = record_minutes(1000, false, 0);
+    assert_int_equal(data->n_time_windows, 63);
+    assert_float_equal(data->threads[0]->times[0], 16000, 1e-3);
+    assert_float_equal(sum(data->threads[0]->times, 63), 1e6, 1e-3);
+    spark__sampler_data__free_unpacked(data, NULL);
+}
+
+static void a_background_profile_keeps_the_last_hour(void **state) {
+    (void)state;
+    Spark__SamplerData *data = record_minutes(200, true, 0);
+    assert_int_equal(data->n_time_windows, 61);
+    assert_float_equal(sum(data->threads[0]->times, 61), 61000, 1e-3);
+    spark__sampler_data__free_unpacked(data, NULL);
+}
+
+static void thinning_drops_light_nodes_and_no_weight(void **state) {
+    (void)state;
+    Spark__SamplerData *data = record_minutes(30, false, 1000);
+    const Spark__ThreadNode *thread = data->threads[0];
+    assert_float_equal(sum(thread->times, 30), 30000, 1e-3);
+    assert_in_range(thread->n_children, 5, 40);
+    for (size_t node = 0; node < thread->n_children; node++)
+        assert_true(sum(thread->children[node]->times, 30) >= 1000);
+    spark__sampler_data__free_unpacked(data, NULL);
+}
+
+// The weights are powers of two, so their sum tells which samples were kept.
+static double weight_kept(profile_options options) {
+    fixture it;
+    begin(&it, options);
+    uint64_t seed = 1, ms = MILLISECOND;
+    it.run->server_ticks = true;
+    add_sample(&it, 5 * ms, 1, 0, &seed);
+    add_sample(&it, 6 * ms, 2, SAMPLE_WAITING, &seed);
+    add_sample(&it, 15 * ms, 4, SAMPLE_WAITING, &seed);
+    recording_add_tick(it.run, &(tick_record){.start = it.start + 10 * ms, .length = 20 * ms});
+    add_sample(&it, 60 * ms, 8, 0, &seed);
+    recording_advance(it.run, it.start + 70 * ms, it.start + 50 * ms);
+    add_sample(&it, 90 * ms, 16, SAMPLE_WAITING | SAMPLE_REPEATED, &seed);
+    recording_add_tick(it.run, &(tick_record){.start = it.start + 50 * ms, .length = 100 * ms});
+    add_sample(&it, 250 * ms, 32, SAMPLE_WAITING, &seed);
+    Spark__SamplerData *data = finish(&it, 900 * ms, it.start + 200 * ms, 0);
+    double kept = data->n_threads ? data->threads[0]->times[0] : 0;
+    spark__sampler_data__free_unpacked(data, NULL);
+    return kept;
+}
+
+static void samples_are_judged_by_their_tick_even_one_that_never_ends(void **state) {
+    (void)state;
+    assert_int_equal(weight_kept((profile_options){0}), 1 + 4 + 8 + 16 + 32);
+    assert_int_equal(weight_kept((profile_options){.include_sleeping = true}), 63);
+    assert_int_equal(weight_kept((profile_options){.only_ticks_over = 20}), 8 + 16 + 32);
+    assert_int_equal(weight_kept((profile_options){.only_ticks_over = 100}), 32);
+    assert_int_equal(weight_kept((profile_options){.only_ticks_over = 700}), 0);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_minute_is_a_window_with_its_own_weight),
+        cmocka_unit_test(a_long_profile_widens_its_windows_and_keeps_its_weight),
+        cmocka_unit_test(a_background_profile_keeps_the_last_hour),
+        cmocka_unit_test(thinning_drops_light_nodes_and_no_weight),
+        cmocka_unit_test(samples_are_judged_by_their_tick_even_one_that_never_ends),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

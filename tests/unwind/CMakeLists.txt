@@ -1,0 +1,16 @@
+if(NOT TICKWISE_SYSTEM STREQUAL linux)
+  return()
+endif()
+pkg_check_modules(LIBUNWIND REQUIRED IMPORTED_TARGET libunwind)
+set(probe_parts probe_handlers probe_service Threads::Threads ${CMAKE_DL_LIBS})
+
+tickwise_fuzzer(eh_frame tickwise_eh_frame)
+tickwise_unit_test(wild_registers ${probe_parts})
+
+if(NOT TICKWISE_SANITIZE)
+  tickwise_unit_test(every_instruction ${probe_parts} PkgConfig::LIBUNWIND m)
+  target_link_options(test_every_instruction PRIVATE LINKER:-z,lazy,--no-ld-generated-unwind-info)
+  add_library(beside_libunwind MODULE beside_libunwind.c)
+  target_link_libraries(beside_libunwind PRIVATE ${probe_parts} PkgConfig::LIBUNWIND)
+  target_link_options(beside_libunwind PRIVATE LINKER:-z,now)
+endif()
