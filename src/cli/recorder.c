@@ -1,6 +1,7 @@
 // tickwise recorder DATA_FOLDER, which the probe starts for a host that called tickwise_attach.
 #include "cli/cli.h"
 #include "recorder/commands/session.h"
+#include "recorder/recovery/recover.h"
 #include "recorder/upload.h"
 
 #include <stdlib.h>
@@ -20,13 +21,15 @@ int cli_recorder(int argc, char **argv) {
     g_autofree char *config_file = g_build_filename(argv[1], "config.toml", NULL);
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, false);
     settings_write_defaults(config_file);
-    session_new(link, &(session_setup){.data_folder = argv[1],
-                                       .config_file = config_file,
-                                       .is_hosted = true,
-                                       .may_upload = true,
-                                       .ended = on_ended,
-                                       .context = loop});
+    session *owner = session_new(link, &(session_setup){.data_folder = argv[1],
+                                                        .config_file = config_file,
+                                                        .is_hosted = true,
+                                                        .may_upload = true,
+                                                        .ended = on_ended,
+                                                        .context = loop});
+    recovery *earlier_runs = recovery_start(argv[1], owner->console);
     g_main_loop_run(loop);
+    recovery_finish(earlier_runs);
     // Nobody is left to read the link, and the profile is on disk.
     if (uploads_under_way())
         _Exit(0);

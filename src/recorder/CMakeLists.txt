@@ -11,6 +11,10 @@ tickwise_library(tickwise_recorder
     profile/call_tree.c profile/causes.c profile/export.c profile/export_server.c profile/export_threads.c
     profile/frames.c profile/messages.c profile/notes.c profile/options.c profile/profile.c
     profile/recording.c profile/roots.c profile/windows.c
+    activity.c stored_list.c unasked.c profile/export_size.c
+    commands/activity.c commands/health_upload.c commands/keeping.c commands/live.c commands/placeholders.c
+    live/allowance.c live/audience.c live/framing.c live/packets.c live/relay.c live/websocket.c
+    recovery/checkpoints.c recovery/merge.c recovery/recover.c recovery/store.c
     ${system_sources}
   LINK PkgConfig::RECORDER_LIBRARIES ${system_libraries} m
-    tickwise_config tickwise_protocol tickwise_spark tickwise_symbols)
+    tickwise_config tickwise_protocol tickwise_spark_read tickwise_symbols)

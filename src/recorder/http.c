@@ -53,6 +53,12 @@ static char *find_key(CURL *request, const char *body) {
     return has_location && is_key(location->value) ? g_strdup(location->value) : NULL;
 }
 
+const char *http_explain_status(long status) {
+    return status == 413   ? " (too large)"
+           : status == 429 ? " (too many requests; try again in some minutes)"
+                           : "";
+}
+
 char *http_request_key(CURL *request, const char *cause, GError **error) {
     g_autoptr(GString) reply = g_string_new(NULL);
     curl_easy_setopt(request, CURLOPT_WRITEFUNCTION, collect_reply);
@@ -66,10 +72,7 @@ char *http_request_key(CURL *request, const char *cause, GError **error) {
     if (key)
         return key;
     if (status >= 300)
-        recorder_fail(error, "the host answered %ld%s", status,
-                      status == 413   ? " (too large)"
-                      : status == 429 ? " (too many requests; try again in some minutes)"
-                                      : "");
+        recorder_fail(error, "the host answered %ld%s", status, http_explain_status(status));
     else if (result == CURLE_OK || result == CURLE_WRITE_ERROR)
         recorder_fail(error, "the host's reply held no key");
     else

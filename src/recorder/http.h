@@ -9,5 +9,8 @@
 // gives up on a stall. `cause` holds CURL_ERROR_SIZE bytes.
 CURL *http_new(const char *url, char *cause);
 
+// Words in brackets to follow the number, or "".
+const char *http_explain_status(long status);
+
 // Performs a request that bytebin or bytesocks answers with a key, and frees the handle. It blocks.
 char *http_request_key(CURL *request, const char *cause, GError **error);

@@ -1,6 +1,7 @@
 #include "recorder/run.h"
 
 #include "recorder/commands/delivery.h"
+#include "recorder/recovery/recover.h"
 #include "recorder/upload.h"
 
 // After the command has ended, how long a process that it left behind gets to prove to be the server.
@@ -39,6 +40,14 @@ static session *likeliest_live(const run *state) {
         if (!best || likelihood(state, state->live->pdata[i]) >= likelihood(state, best))
             best = state->live->pdata[i];
     return best;
+}
+
+// Whether its profile would be kept if everything ended now.
+static bool is_server(void *context, const session *candidate) {
+    const run *state = context;
+    double needed = candidate == state->best ? 0 : MAX(state->best_likelihood, (double)NOTABLE_CPU_TIME);
+    return candidate->process->has_ticked ||
+           (likelihood(state, candidate) >= needed && candidate == likeliest_live(state));
 }
 
 static void deliver_best(run *state, sender *to) {
@@ -106,6 +115,7 @@ static void on_linked(void *context, probe_link *link) {
         .first_profile = &request->options,
         .first_profile_may_be_replaced = !request->output && !request->options.given,
         .first_profile_ended = on_first_profile,
+        .is_server = is_server,
         .ended = on_session_ended,
         .context = state,
     };
@@ -185,6 +195,7 @@ bool run_command(const run_request *request, GError **error) {
                         &(launch_events){on_linked, on_command_ended, on_interrupted, &state}, error))
         return false;
     control_listener *control = control_listen(recorder_process(), on_control, &state);
+    recovery *earlier_runs = recovery_start(request->data_folder, console);
     g_main_loop_run(loop);
 
     g_clear_pointer(&control, control_stop_listening);
@@ -192,6 +203,7 @@ bool run_command(const run_request *request, GError **error) {
         server_end(((session *)live->pdata[0])->process);
     deliver_best(&state, console);
     tell_what_was_missed(&state, obstacle);
+    recovery_finish(earlier_runs);
     state.is_interrupted = false;
     state.is_closed = true;
     while (uploads_under_way() && !state.is_interrupted)

@@ -155,7 +155,7 @@ void server_catch_up(server *process) {
     read_rings(process, recorder_now(), false);
 }
 
-profile *server_peek(server *process) {
+static profile *look(server *process, void (*settle)(recording *, uint64_t, const shared_block *)) {
     if (!process->recording)
         return NULL;
     server_catch_up(process);
@@ -163,8 +163,16 @@ profile *server_peek(server *process) {
     for (unsigned kind = 0; kind < PROBE_COUNT_KINDS; kind++)
         content->counts[kind] = process->shared->counts[kind] - process->counts_at_start[kind];
     content->allocator = process->shared->allocator_reach;
-    recording_settle(process->recording, server_open_tick(process), process->shared);
+    settle(process->recording, server_open_tick(process), process->shared);
     return content;
+}
+
+profile *server_peek(server *process) {
+    return look(process, recording_settle);
+}
+
+profile *server_glance(server *process) {
+    return look(process, recording_glance);
 }
 
 profile *server_stop(server *process) {

@@ -11,19 +11,20 @@ typedef struct {
 static const command COMMANDS[] = {
     {{"profiler", "sampler"},
      command_profiler,
-     "start|stop|info|cancel|help",
+     "start|stop|info|cancel|open|help",
      "find where the time or memory goes"},
     {{"spikes"},
      command_spikes,
      "[NUMBER] [--save-to-file]",
      "the worst recent ticks, or one of them as a profile"},
     {{"tps", "cpu"}, command_tps, "", "tick rate, tick length and CPU use"},
-    {{"health", "healthreport", "ht"}, command_health, "", "those, with memory, disk and network"},
+    {{"health", "healthreport", "ht"}, command_health, "[--upload]", "those, with memory, disk and network"},
     {{"tickmonitor", "tickmonitoring"},
      command_tick_monitor,
      "[--threshold PERCENT | --threshold-tick MS]",
      "report slow ticks; again to stop"},
     {{"ping"}, command_ping, "[--player NAME]", "the players' ping"},
+    {{"activity", "activitylog", "log"}, command_activity, "[--page N]", "past links and files"},
 };
 
 bool command_flags(sender *from, const flag_spec *flags, void *values, uint32_t *given, char **words) {

@@ -15,7 +15,9 @@ void command_health(session *owner, sender *from, char **words);
 void command_ping(session *owner, sender *from, char **words);
 void command_tick_monitor(session *owner, sender *from, char **words);
 void command_spikes(session *owner, sender *from, char **words);
+void command_activity(session *owner, sender *from, char **words);
 
+void health_upload(session *owner, sender *from);
 // The part of `health` that is `tps`.
 void tell_ticks_and_cpu(session *owner, sender *to);
 void ping_note_players(server_facts *facts);

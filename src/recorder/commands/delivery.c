@@ -1,7 +1,9 @@
 #include "recorder/commands/delivery.h"
 
+#include "recorder/activity.h"
 #include "recorder/files.h"
 #include "recorder/profile/causes.h"
+#include "recorder/unasked.h"
 #include "recorder/upload.h"
 
 #include <glib/gstdio.h>
@@ -12,30 +14,35 @@ enum {
 
 typedef struct {
     sender *to;
-    char *viewer_url;
+    char *viewer_url, *data_folder;
     char *path; // NULL if saving failed
     bool keeps_file;
 } pending_upload;
 
-static void tell_saved(sender *to, const char *path) {
+static void tell_saved(const char *data_folder, sender *to, const char *path) {
+    activity_add(data_folder, to, "Profiler", ACTIVITY_FILE, path, to);
     g_autofree char *shown = g_filename_display_name(path);
     announce(to, GOLD "Saved the profile as " WHITE "%s", shown);
 }
 
 static void on_uploaded(void *context, const char *key, const char *failure) {
     pending_upload *pending = context;
-    if (key)
-        announce(pending->to, GOLD "Open the profile at " WHITE "%s%s", pending->viewer_url, key);
+    g_autofree char *link = key ? g_strconcat(pending->viewer_url, key, NULL) : NULL;
+    if (link)
+        activity_add(pending->data_folder, pending->to, "Profiler", ACTIVITY_URL, link, pending->to);
+    if (link)
+        announce(pending->to, GOLD "Open the profile at " WHITE "%s", link);
     else if (pending->path)
         announce(pending->to, RED "The upload failed: %s.", failure);
     else
         tell_error(pending->to, "The upload failed too, so the profile is lost: %s.", failure);
     if (pending->path && (!key || pending->keeps_file))
-        tell_saved(pending->to, pending->path);
+        tell_saved(pending->data_folder, pending->to, pending->path);
     else if (pending->path)
         g_unlink(pending->path);
     sender_unref(pending->to);
     g_free(pending->viewer_url);
+    g_free(pending->data_folder);
     g_free(pending->path);
     g_free(pending);
 }
@@ -51,7 +58,8 @@ static bool start_upload(session *owner, const profile *content, const char *pat
     if (options.lightest > 0)
         announce(to, "The profile is too large to upload whole, so the link leaves out its lightest calls.");
     pending_upload *pending = g_new(pending_upload, 1);
-    *pending = (pending_upload){sender_ref(to), g_strdup(owner->config.viewer_url), g_strdup(path),
+    *pending = (pending_upload){sender_ref(to), g_strdup(owner->config.viewer_url),
+                                g_strdup(owner->setup.data_folder), g_strdup(path),
                                 keeps_file || options.lightest > 0};
     upload_start(owner->config.bytebin_url, PROFILE_CONTENT_TYPE, body, on_uploaded, pending);
     return true;
@@ -81,14 +89,25 @@ static char *save(session *owner, const profile *content, const char *path, cons
 
 bool deliver(session *owner, const profile *content, delivery how, sender *to) {
     g_autofree char *path = save(owner, content, how.path, how.kind, to);
+    owner->has_unsaved_profile = !path;
     tell_summary(content, to);
     if (how.upload && session_may_upload(owner, to) && start_upload(owner, content, path, how.path, to))
         return true;
     if (path)
-        tell_saved(to, path);
+        tell_saved(owner->setup.data_folder, to, path);
     return path;
 }
 
 char *deliver_unasked(session *owner, const profile *content, const char *kind) {
-    return save(owner, content, NULL, kind, owner->console);
+    g_autofree char *path = file_name_profile(owner->setup.data_folder, kind);
+    g_autoptr(GError) error = NULL;
+    owner->has_unsaved_profile = !unasked_save_profile(content, path, &error);
+    if (error) {
+        tell_error(owner->console, "%s The %s profile is not saved.", error->message, kind);
+        return NULL;
+    }
+    unasked_prune(path);
+    g_autofree char *what = g_strdup_printf("%c%s profile", g_ascii_toupper(*kind), kind + 1);
+    activity_add(owner->setup.data_folder, NULL, what, ACTIVITY_FILE, path, owner->console);
+    return g_steal_pointer(&path);
 }

@@ -60,10 +60,16 @@ static void tell_network(sender *to, const statistics *history) {
 
 void command_health(session *owner, sender *from, char **words) {
     // Java spark's "show", --memory and --network ask for what is always shown here.
-    static const flag_spec FLAGS[] = {{.name = "memory"}, {.name = "network"}, {0}};
-    words += *words && g_ascii_strcasecmp(*words, "show") == 0;
-    if (!command_flags(from, FLAGS, &(bool){false}, &(uint32_t){0}, words))
+    static const flag_spec FLAGS[] = {{.name = "memory"}, {.name = "network"}, {.name = "upload"}, {0}};
+    bool uploads = *words && g_ascii_strcasecmp(*words, "upload") == 0;
+    words += uploads || (*words && g_ascii_strcasecmp(*words, "show") == 0);
+    uint32_t given = 0;
+    if (!command_flags(from, FLAGS, &(bool){false}, &given, words))
         return;
+    if (uploads || flags_were_given(FLAGS, given, "upload")) {
+        health_upload(owner, from);
+        return;
+    }
     const server_facts *facts = &owner->process->facts;
     server_read_figures(owner->process);
     const system_figures *figures = statistics_figures(facts->history);

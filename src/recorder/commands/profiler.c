@@ -1,6 +1,7 @@
 // /spark profiler
 #include "recorder/commands/commands.h"
 #include "recorder/commands/figures.h"
+#include "recorder/commands/live.h"
 #include "recorder/commands/profiles.h"
 
 static const char *what_is_profiled(const profile_options *options) {
@@ -98,14 +99,16 @@ static void help(session *owner, sender *from, char **words) {
     for (char **line = lines; *line; line++)
         tell(from, "%s", *line);
     tell(from, GOLD "/spark profiler stop" GRAY " takes --comment and --save-to-file.");
+    tell(from, GOLD "/spark profiler open" GRAY " shows the running profile live, to whoever has the link.");
+    tell(from, GOLD "/spark profiler trust-viewer --id ID" GRAY " remembers a viewer that has joined.");
 }
 
 void command_profiler(session *owner, sender *from, char **words) {
     static const struct {
         const char *name;
         void (*run)(session *owner, sender *from, char **words);
-    } ACTIONS[] = {{"start", start}, {"stop", stop},     {"upload", stop},
-                   {"info", info},   {"cancel", cancel}, {"help", help}};
+    } ACTIONS[] = {{"start", start},   {"stop", stop}, {"upload", stop},    {"info", info},
+                   {"cancel", cancel}, {"help", help}, {"open", live_open}, {"trust-viewer", live_trust}};
     // spark takes each action as a flag too.
     const char *action = !*words ? "info" : *words + (g_str_has_prefix(*words, "--") ? 2 : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
@@ -114,5 +117,6 @@ void command_profiler(session *owner, sender *from, char **words) {
             return;
         }
     }
-    tell_error(from, "The profiler has no action '%s'. Use start, stop, info, cancel or help first.", *words);
+    tell_error(from, "The profiler has no action '%s'. Use start, stop, info, cancel, open or help first.",
+               *words);
 }

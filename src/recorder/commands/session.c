@@ -1,6 +1,9 @@
 #include "recorder/commands/session.h"
 
 #include "recorder/commands/commands.h"
+#include "recorder/commands/keeping.h"
+#include "recorder/commands/live.h"
+#include "recorder/commands/placeholders.h"
 #include "recorder/commands/profiles.h"
 #include "recorder/commands/spikes.h"
 #include "recorder/commands/stall.h"
@@ -85,6 +88,8 @@ static void on_message(void *context, json_t *message) {
     } else if (strcmp(type, "players") == 0) {
         keep_message(&facts->host.players, message);
         ping_note_players(facts);
+    } else if (strcmp(type, "placeholders") == 0 && !owner->next_placeholders) {
+        owner->next_placeholders = 1;
     }
 }
 
@@ -99,6 +104,7 @@ static void ask_host(session *owner, uint64_t now) {
     // A stuck host reads no requests, and should not find a pile of them afterwards.
     if (owner->process->has_ticked && now - MIN(now, owner->process->last_tick_end) > SECOND)
         return;
+    placeholders_send(owner, now);
     if (now >= owner->next_players) {
         session_want(owner, "players");
         owner->next_players = now + PLAYERS_PERIOD;
@@ -120,15 +126,19 @@ static void on_polled(void *context, uint64_t now) {
     stall_watch(owner, now);
     if (owner->monitor)
         tick_monitor_flush(owner, now);
+    live_poll(owner, now);
+    keeping_poll(owner);
 }
 
 static void on_gone(void *context, bool is_orderly) {
     session *owner = context;
     *owner->process_box = NULL;
     profiles_save_at_end(owner, is_orderly);
+    keeping_end(owner);
     g_clear_pointer(&owner->control, control_stop_listening);
     g_clear_pointer(&owner->process->snapshot, profile_free);
     server_release(owner->process);
+    live_end(owner);
     owner->setup.ended(owner->setup.context, owner);
 }
 

@@ -16,6 +16,8 @@ typedef struct {
     const profile_options *first_profile;
     bool first_profile_may_be_replaced;
     void (*first_profile_ended)(void *context, session *owner, profile *content, sender *asker);
+    // Also for `tickwise run`: false for a script's helpers, which get no checkpoints.
+    bool (*is_server)(void *context, const session *owner);
 
     // The server is gone. The session may be freed here or later.
     void (*ended)(void *context, session *owner);
@@ -46,6 +48,13 @@ struct session {
     struct spike_list *spikes;
     uint64_t stall_saved_after; // the last tick before the stall that was saved
     uint64_t next_players, next_world;
+    uint64_t next_placeholders; // 0 until the host asks for them
+
+    struct live_view *live;
+    struct checkpoints *checkpoints;
+    uint32_t checkpoints_generation;
+    bool checkpoints_fail;
+    bool has_unsaved_profile; // since the last poll
 };
 
 // The setup's texts and options must outlive the session.

@@ -128,7 +128,11 @@ static void export_sources(message_pool *pool, Spark__SamplerData *data, server_
 void profile_export(const profile *content, const export_options *options, ProtobufCBuffer *out) {
     g_autofree bool *is_shown = g_new0(bool, frames_count(content->server->frames));
     export_threads(content, options->lightest, is_shown, out);
+    export_description(content, is_shown, options->channel, out);
+}
 
+void export_description(const profile *content, const bool *is_shown, Spark__SocketChannelInfo *channel,
+                        ProtobufCBuffer *out) {
     g_autoptr(GPtrArray) pool = message_pool_new();
     Spark__SamplerData data = SPARK__SAMPLER_DATA__INIT;
     export_metadata(pool, pool_child(pool, &data, "metadata"), content);
@@ -139,13 +143,15 @@ void profile_export(const profile *content, const export_options *options, Proto
     data.time_windows = pool_take(pool, g_new(int32_t, data.n_time_windows));
     for (size_t i = 0; i < data.n_time_windows; i++)
         data.time_windows[i] = first_key + (int32_t)i;
-    data.channel_info = options->channel;
+    data.channel_info = channel;
     spark__sampler_data__pack_to_buffer(&data, out);
 }
 
 typedef struct {
     ProtobufCBuffer base;
     FILE *file;
+    export_writer *write;
+    const void *content;
 } file_buffer;
 
 // A failure stays with the stream, and file_replace reports it.
@@ -153,10 +159,20 @@ static void append_to_file(ProtobufCBuffer *buffer, size_t size, const uint8_t *
     fwrite(data, 1, size, ((file_buffer *)buffer)->file);
 }
 
-static void write_profile(FILE *file, const void *content) {
-    profile_export(content, &(export_options){0}, &(file_buffer){{append_to_file}, file}.base);
+static void write_file(FILE *file, const void *job) {
+    file_buffer buffer = *(const file_buffer *)job;
+    buffer.file = file;
+    buffer.write(buffer.content, &buffer.base);
+}
+
+bool export_save(const char *path, export_writer *write, const void *content, GError **error) {
+    return file_replace(path, write_file, &(file_buffer){{append_to_file}, NULL, write, content}, error);
+}
+
+static void write_profile(const void *content, ProtobufCBuffer *out) {
+    profile_export(content, &(export_options){0}, out);
 }
 
 bool profile_save(const profile *content, const char *path, GError **error) {
-    return file_replace(path, write_profile, content, error);
+    return export_save(path, write_profile, content, error);
 }

@@ -49,8 +49,11 @@ static uint64_t tick_threshold(const recording *run) {
     return (uint64_t)run->content->options.only_ticks_over * MILLISECOND;
 }
 
-static void keep(recording *run, const held_sample *sample) {
+static void keep(recording *run, held_sample *sample) {
     profile *content = run->content;
+    if (sample->is_kept)
+        return;
+    sample->is_kept = true;
     if (sample->live_slot) {
         struct live_sample *live = &run->live[sample->live_slot - 1];
         if (live->time == sample->time)
@@ -62,14 +65,14 @@ static void keep(recording *run, const held_sample *sample) {
         tree_add(run->recent, tree_copy_path(run->recent, content->tree, sample->node), 0, sample->weight);
 }
 
-static void keep_outside_tick(recording *run, const held_sample *sample) {
+static void keep_outside_tick(recording *run, held_sample *sample) {
     if (!sample->counts_only_in_ticks && !tick_threshold(run))
         keep(run, sample);
 }
 
 // Judges the held samples from before `end`, and returns how many of them preceded the tick.
 static unsigned judge(recording *run, uint64_t start, uint64_t end, unsigned *judged) {
-    const held_sample *held = (held_sample *)run->held->data;
+    held_sample *held = (held_sample *)run->held->data;
     unsigned before = 0;
     while (before < run->held->len && held[before].time < start)
         keep_outside_tick(run, &held[before++]);
@@ -83,9 +86,9 @@ static void judge_open_tick(recording *run, uint64_t now, uint64_t open_tick_sta
     bool is_open = open_tick_start && open_tick_start < now;
     bool can_judge = is_open && now - open_tick_start > MAX(patience, tick_threshold(run));
     uint64_t start = is_open ? open_tick_start : now;
-    unsigned judged;
-    judge(run, start, can_judge ? now : start, &judged);
-    g_array_remove_range(run->held, 0, judged);
+    unsigned judged, before = judge(run, start, can_judge ? now : start, &judged);
+    // A look in the middle of a spike must not take its samples from it.
+    g_array_remove_range(run->held, 0, now - start > LONGEST_UNJUDGED_TICK ? judged : before);
     if (can_judge)
         run->content->longest_tick = MAX(run->content->longest_tick, now - start);
 }
@@ -170,9 +173,9 @@ void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start) {
     open_windows_until(content, now);
 }
 
-void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared) {
+static void settle(recording *run, uint64_t open_tick_start, uint64_t patience, const shared_block *shared) {
     profile *content = run->content;
-    judge_open_tick(run, content->end, open_tick_start, 0);
+    judge_open_tick(run, content->end, open_tick_start, patience);
     windows_measure(&content->windows, content->end, content->server->history, &content->server->host);
     if (!run->live)
         return;
@@ -183,6 +186,14 @@ void recording_settle(recording *run, uint64_t open_tick_start, const shared_blo
         if (live->weight > 0 && (shared->live_blocks[slot] & ~LIVE_BLOCK_RESIZING) == live->block)
             tree_add(content->tree, live->node, windows_index(&content->windows, live->time), live->weight);
     }
+}
+
+void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared) {
+    settle(run, open_tick_start, 0, shared);
+}
+
+void recording_glance(recording *run, uint64_t open_tick_start, const shared_block *shared) {
+    settle(run, open_tick_start, SECOND, shared);
 }
 
 void recording_compact(recording *run, GHashTable *threads) {

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t node;
     uint32_t live_slot; // plus one; 0 outside a leak profile
     bool counts_only_in_ticks, is_of_tick_thread;
+    bool is_kept; // already in the profile, and still held for tick_judged
 } held_sample;
 
 typedef struct {
@@ -50,6 +51,9 @@ void recording_add_tick(recording *run, const tick_record *tick);
 void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start);
 // Makes the profile whole up to the last advance, ready for export. The recording can go on.
 void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared);
+// Likewise, but leaves out a tick that began in the last second. Some hosts tell only later how much of
+// that was work, so this is for looks that are repeated.
+void recording_glance(recording *run, uint64_t open_tick_start, const shared_block *shared);
 
 // A sliding profile's tree fills with nodes whose windows have passed. Compacting drops them and
 // renumbers the rest. `threads` maps anything to a thread_state, or to a struct that starts with one.

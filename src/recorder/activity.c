@@ -1,0 +1,40 @@
+#include "recorder/activity.h"
+
+#include "recorder/stored_list.h"
+
+#include <string.h>
+
+#define OWN_NAME "tickwise"
+
+enum {
+    MAX_ENTRIES = 1000,
+    MAX_OWN_ENTRIES = 100
+};
+
+// Our own entries have a limit of their own, so that a server that keeps stalling pushes out no one's link.
+static void put_first(json_t *list, json_t *entry) {
+    json_array_insert(list, 0, entry);
+    size_t own = 0, others = 0;
+    g_autoptr(json_t) all = json_copy(list);
+    json_array_clear(list);
+    size_t i;
+    json_t *each;
+    json_array_foreach(all, i, each) {
+        bool is_own = json_is_true(json_object_get(each, "automatic"));
+        if (is_own ? ++own <= MAX_OWN_ENTRIES : ++others <= MAX_ENTRIES)
+            json_array_append(list, each);
+    }
+}
+
+void activity_add(const char *data_folder, const sender *maker, const char *what, const char *place_kind,
+                  const char *place, sender *to) {
+    // A later reader is in another working folder.
+    g_autofree char *absolute =
+        strcmp(place_kind, ACTIVITY_FILE) == 0 ? g_canonicalize_filename(place, NULL) : NULL;
+    g_autofree char *shown = g_utf8_make_valid(absolute ? absolute : place, -1);
+    g_autoptr(json_t) entry = json_pack(
+        "{s{sssb}sIsss{ssss}so*}", "user", "name", maker ? sender_name(maker) : OWN_NAME, "isPlayer",
+        maker && sender_uuid(maker), "time", (json_int_t)(g_get_real_time() / 1000), "type", what, "data",
+        "type", place_kind, "value", shown, "automatic", maker ? NULL : json_true());
+    stored_list_change(data_folder, ACTIVITY_NAME, put_first, entry, to);
+}

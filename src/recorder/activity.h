@@ -1,0 +1,13 @@
+// The log of links and files, activity.json, in the layout that EndstoneMC/spark writes.
+#pragma once
+
+#include "recorder/commands/chat.h"
+
+#define ACTIVITY_NAME "activity.json"
+#define ACTIVITY_URL "url"
+#define ACTIVITY_FILE "file"
+
+// `maker` is NULL for what nobody asked for. `place_kind` is ACTIVITY_URL or ACTIVITY_FILE. `to` hears
+// of any trouble with the log.
+void activity_add(const char *data_folder, const sender *maker, const char *what, const char *place_kind,
+                  const char *place, sender *to);

@@ -1,0 +1,65 @@
+// /spark health --upload
+#include "recorder/activity.h"
+#include "recorder/commands/commands.h"
+#include "recorder/profile/export_server.h"
+#include "recorder/upload.h"
+
+typedef struct {
+    sender *to;
+    char *viewer_url, *data_folder;
+} pending_report;
+
+typedef struct {
+    const server *process;
+    const sender *creator;
+} report;
+
+// The viewer draws its graph from the running profile's windows.
+static void write_report(const void *job, ProtobufCBuffer *out) {
+    const report *wanted = job;
+    const server_facts *facts = &wanted->process->facts;
+    const recording *run = wanted->process->recording;
+    uint64_t now = recorder_now();
+    g_autoptr(GPtrArray) pool = message_pool_new();
+    Spark__HealthData data = SPARK__HEALTH_DATA__INIT;
+    Spark__HealthMetadata *metadata = pool_child(pool, &data, "metadata");
+    metadata->generated_time = unix_milliseconds(now);
+    export_creator(pool, metadata, sender_name(wanted->creator), sender_uuid(wanted->creator));
+    export_platform(pool, metadata, facts);
+    export_platform_statistics(pool, pool_child(pool, metadata, "platform_statistics"), facts, now);
+    export_system_statistics(pool, pool_child(pool, metadata, "system_statistics"), facts);
+    if (run)
+        export_windows(pool, &data, &run->content->windows, run->content->end);
+    spark__health_data__pack_to_buffer(&data, out);
+}
+
+static void on_uploaded(void *context, const char *key, const char *failure) {
+    pending_report *pending = context;
+    if (key) {
+        g_autofree char *link = g_strconcat(pending->viewer_url, key, NULL);
+        activity_add(pending->data_folder, pending->to, "Health report", ACTIVITY_URL, link, pending->to);
+        announce(pending->to, GOLD "Open the health report at " WHITE "%s", link);
+    } else {
+        tell_error(pending->to, "The upload failed: %s. '/spark health' shows the figures here.", failure);
+    }
+    sender_unref(pending->to);
+    g_free(pending->viewer_url);
+    g_free(pending->data_folder);
+    g_free(pending);
+}
+
+void health_upload(session *owner, sender *from) {
+    if (!session_may_upload(owner, from)) {
+        tell_error(from, "No health report was made. '/spark health' shows the figures here.");
+        return;
+    }
+    server_read_figures(owner->process);
+    server_catch_up(owner->process);
+    server_glance(owner->process);
+    g_autoptr(GBytes) body =
+        upload_compress(write_report, &(report){owner->process, from}, SIZE_MAX, &(double){0});
+    pending_report *pending = g_new(pending_report, 1);
+    *pending = (pending_report){sender_ref(from), g_strdup(owner->config.viewer_url),
+                                g_strdup(owner->setup.data_folder)};
+    upload_start(owner->config.bytebin_url, "application/x-spark-health", body, on_uploaded, pending);
+}

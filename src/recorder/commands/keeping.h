@@ -1,0 +1,8 @@
+// Decides when a session's profile gets a checkpoint, and when its checkpoints go.
+#pragma once
+
+#include "recorder/commands/session.h"
+
+void keeping_poll(session *owner);
+// After the profile has ended. If it could not be saved, its checkpoints stay for the next start.
+void keeping_end(session *owner);

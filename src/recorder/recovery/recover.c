@@ -1,0 +1,116 @@
+#include "recorder/recovery/recover.h"
+
+#include "recorder/activity.h"
+#include "recorder/files.h"
+#include "recorder/recovery/merge.h"
+#include "recorder/unasked.h"
+
+// If reading a folder ends the recorder, as it might for want of memory, it is not read for ever.
+enum {
+    MAX_ATTEMPTS = 3
+};
+
+struct recovery {
+    char *data_folder;
+    sender *console;
+    GThread *thread; // NULL once joined
+    GPtrArray *saved, *lines;
+};
+
+static void merge_folder(merged_profile *merged, store_folder *folder) {
+    g_autoptr(GArray) entries = store_list(folder);
+    bool may_read = store_count_attempt(folder) < MAX_ATTEMPTS;
+    for (unsigned i = 0; i < entries->len; i++) {
+        const store_entry *entry = &g_array_index(entries, store_entry, i);
+        g_autofree char *path = store_entry_path(folder, entry);
+        g_autoptr(GError) error = NULL;
+        merged_add(merged, entry,
+                   may_read && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? spark_file_read(path, &error)
+                                                                         : NULL);
+    }
+}
+
+static void add_line(recovery *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void add_line(recovery *job, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(job->lines, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static bool save(recovery *job, const merged_profile *merged, bool was_requested) {
+    // What someone asked for gets a name that the cap on disk use passes over.
+    g_autofree char *path =
+        file_name_profile(job->data_folder, was_requested ? "profile-recovered" : "recovered");
+    g_autoptr(GError) error = NULL;
+    if (!unasked_save(path, merged_write, merged, &error)) {
+        add_line(job, RED "%s The checkpoints of a killed server are kept for the next start.",
+                 error->message);
+        return false;
+    }
+    if (!was_requested)
+        unasked_prune(path);
+    g_autofree char *shown = g_filename_display_name(path);
+    add_line(job, GOLD "Recovered the profile that was running when the server was killed: " WHITE "%s",
+             shown);
+    if (merged->damaged)
+        add_line(job, YELLOW "It has gaps, because %u of its checkpoints could not be read.",
+                 merged->damaged);
+    g_ptr_array_add(job->saved, g_steal_pointer(&path));
+    return true;
+}
+
+static void recover_folder(recovery *job, store_folder *folder) {
+    g_autoptr(merged_profile) merged = merged_new();
+    merge_folder(merged, folder);
+    bool is_empty = merged_is_empty(merged);
+    if (is_empty && merged->damaged) {
+        g_autofree char *place = store_set_aside(folder);
+        g_autofree char *shown = g_filename_display_name(place);
+        add_line(job, YELLOW "The checkpoints of a killed server are damaged. They are kept in %s.", shown);
+    } else if (is_empty || save(job, merged, folder->was_requested)) {
+        store_remove(folder);
+    } else {
+        store_release(folder);
+    }
+}
+
+static gboolean report(void *context) {
+    recovery *job = context;
+    g_clear_pointer(&job->thread, g_thread_join);
+    for (unsigned i = 0; i < job->saved->len; i++)
+        activity_add(job->data_folder, NULL, "Recovered profile", ACTIVITY_FILE, job->saved->pdata[i],
+                     job->console);
+    for (unsigned i = 0; i < job->lines->len; i++)
+        tell(job->console, "%s", (char *)job->lines->pdata[i]);
+    return G_SOURCE_REMOVE;
+}
+
+static void *recover_all(void *context) {
+    recovery *job = context;
+    g_autoptr(GPtrArray) folders = store_claim_abandoned(job->data_folder);
+    for (unsigned i = 0; i < folders->len; i++)
+        recover_folder(job, folders->pdata[i]);
+    g_idle_add_full(G_PRIORITY_DEFAULT, report, job, NULL);
+    return NULL;
+}
+
+recovery *recovery_start(const char *data_folder, sender *console) {
+    recovery *job = g_new(recovery, 1);
+    *job = (recovery){g_strdup(data_folder), sender_ref(console), NULL,
+                      g_ptr_array_new_with_free_func(g_free), g_ptr_array_new_with_free_func(g_free)};
+    // Without a thread, the checkpoints wait for the next start.
+    job->thread = g_thread_try_new("recovery", recover_all, job, NULL);
+    return job;
+}
+
+void recovery_finish(recovery *job) {
+    g_clear_pointer(&job->thread, g_thread_join);
+    if (g_idle_remove_by_data(job))
+        report(job);
+    g_ptr_array_unref(job->saved);
+    g_ptr_array_unref(job->lines);
+    sender_unref(job->console);
+    g_free(job->data_folder);
+    g_free(job);
+}
