@@ -16,3 +16,4 @@ int cli_spark(int argc, char **argv);
 int cli_recorder(int argc, char **argv);
 int cli_report(int argc, char **argv);
 int cli_diff(int argc, char **argv);
+int cli_enums(int argc, char **argv);

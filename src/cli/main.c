@@ -13,6 +13,7 @@ static const struct {
     {"recorder", cli_recorder, NULL},
     {"report", cli_report, "Show where the time or memory went in a profile"},
     {"diff", cli_diff, "Show what grew and what shrank between two profiles"},
+    {"enums", cli_enums, "List or remove the copies that Enum.values() makes in a jar"},
     {NULL, NULL, NULL},
 };
 

@@ -1,0 +1,3 @@
+package cpw.mods.modlauncher.api;
+
+public interface IEnvironment {}

@@ -1,0 +1,5 @@
+package net.fabricmc.loader.api.entrypoint;
+
+public interface PreLaunchEntrypoint {
+    void onPreLaunch();
+}

@@ -1,0 +1,5 @@
+package net.neoforged.neoforgespi.transformation;
+
+public final class ProcessorName {
+    public ProcessorName(String namespace, String path) {}
+}

@@ -1,0 +1,56 @@
+package tickwise.mod;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Locale;
+
+/** Loads the native library that this jar carries. It is also the entry point for -javaagent. */
+public final class NativeAgent {
+    private NativeAgent() {}
+
+    public static void premain(String options) {
+        load(options == null ? "" : options);
+    }
+
+    static void load(String options) {
+        String system = System.getProperty("os.name").split(" ")[0].toLowerCase(Locale.ROOT) + "-"
+            + System.getProperty("os.arch");
+        String resource = "/natives/" + system + "/" + System.mapLibraryName("tickwise_enums");
+        try {
+            if (NativeAgent.class.getResource(resource) == null) {
+                log("there is no native library for " + system);
+                return;
+            }
+            try {
+                loadThrough(Paths.get(System.getProperty("java.io.tmpdir")), resource);
+            } catch (IOException | UnsatisfiedLinkError unusable) {
+                // Hosts often mount the temporary folder noexec or read-only.
+                loadThrough(Paths.get("").toAbsolutePath(), resource);
+            }
+            start(options);
+        } catch (IOException | LinkageError | RuntimeException fault) {
+            log("cannot load the native library: " + fault);
+        }
+    }
+
+    private static void loadThrough(Path parent, String resource) throws IOException {
+        Path folder = Files.createTempDirectory(parent, "tickwise");
+        Path library = folder.resolve(System.mapLibraryName("tickwise_enums"));
+        try (InputStream in = NativeAgent.class.getResourceAsStream(resource)) {
+            Files.copy(in, library);
+            System.load(library.toAbsolutePath().toString());
+        } finally {
+            library.toFile().delete();
+            folder.toFile().delete();
+        }
+    }
+
+    private static void log(String why) {
+        System.err.println("[tickwise] " + why + "; the enum optimizer is off");
+    }
+
+    private static native void start(String options);
+}

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The mod jar: the Java that loads the agent, and an agent that runs on older systems than this one.
+
+# shellcheck source=scripts/lib/java.sh
+source "$ROOT/scripts/lib/java.sh"
+
+# Builds build/portable/lib/libtickwise_enums.so against glibc 2.17.
+build_portable_agent() {
+    need_jdks 17
+    need_conda portable-cxx linux-64 gxx_linux-64=13 sysroot_linux-64=2.17
+    local compiler=$TICKWISE_DEPS/conda/portable-cxx/bin/x86_64-conda-linux-gnu
+    local folder=$ROOT/build/portable toml
+    # This system's toml++ is used without the rest of its headers, which are for a newer glibc.
+    toml=$(find /usr/include "$UNPACKED/usr/include" -maxdepth 1 -name toml++ -print -quit 2>/dev/null || true)
+    mkdir -p "$folder/include"
+    ln -sfn "$toml" "$folder/include/toml++"
+    (
+        unset CPATH LIBRARY_PATH
+        cmake -S "$ROOT" -B "$folder" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release -DTICKWISE_AGENT_ONLY=ON \
+            -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" \
+            -DTOMLPLUSPLUS_INCLUDE_DIR="$folder/include" \
+            -DJVMTI_INCLUDE_DIR="$TICKWISE_DEPS/conda/jdk17/lib/jvm/include" >/dev/null
+        cmake --build "$folder" --target tickwise_enums >&2
+    )
+}
+
+# package_mod FOLDER writes FOLDER/tickwise-mod-VERSION.jar.
+package_mod() {
+    build_portable_agent
+    local jdk=$TICKWISE_DEPS/conda/jdk17/bin mod=$ROOT/hosts/mod stage=$ROOT/build/portable/jar version
+    version=$(sed -n 's/^project(tickwise VERSION \([0-9.]*\).*/\1/p' "$ROOT/CMakeLists.txt")
+    rm -rf "$stage" "$1"/tickwise-mod-*.jar
+    mkdir -p "$stage/natives/linux-amd64" "$1"
+    cp -r "$mod/resources/." "$ROOT/LICENSE" "$stage"
+    sed -i "s/@VERSION@/$version/" "$stage/fabric.mod.json"
+    sed "s/@VERSION@/$version/" "$mod/MANIFEST.MF" >"$stage.mf"
+    strip -o "$stage/natives/linux-amd64/libtickwise_enums.so" "$ROOT/build/portable/lib/libtickwise_enums.so"
+    "$jdk/javac" --release 8 -Xlint:all -Werror -implicit:none -sourcepath "$mod/loader-api" -d "$stage" \
+        "$mod"/src/tickwise/mod/*.java
+    "$jdk/jar" --create --file "$1/tickwise-mod-$version.jar" --manifest "$stage.mf" -C "$stage" .
+}

@@ -1,0 +1,16 @@
+# The engine runs inside users' JVMs too, so it needs only libc.
+tickwise_library(tickwise_enum_engine SOURCES
+  analysis/calls.c analysis/escape.c analysis/harmless.c analysis/plain_copy.c analysis/verdict.c
+  classfile/bytecode.c classfile/bytes.c classfile/classfile.c classfile/pool.c
+  rewrite/constants.c rewrite/debug_tables.c rewrite/holder.c rewrite/patch.c rewrite/rewrite.c
+  rewrite/stack_map.c rewrite/types.c
+)
+
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip)
+tickwise_library(tickwise_enum_jar SOURCES jar/archive.c jar/inputs.c jar/rewrite_jar.c
+                 LINK tickwise_enum_engine PkgConfig::GLIB PkgConfig::LIBZIP)
+
+# A JVM cannot load a library that needs a sanitizer's runtime.
+if(NOT TICKWISE_SANITIZE)
+  add_subdirectory(agent)
+endif()

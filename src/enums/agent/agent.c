@@ -1,0 +1,80 @@
+// The library's entry points. Whatever goes wrong, the JVM is told that all is well and runs unoptimized.
+#include "enums/agent/agent.h"
+
+#include "enums/agent/output.h"
+
+struct agent agent;
+
+static atomic_flag loaded = ATOMIC_FLAG_INIT;
+
+static bool check(jvmtiError error, const char *what) {
+    if (error)
+        output_line("this JVM refused %s (JVMTI error %d); the enum optimizer is off", what, error);
+    return !error;
+}
+
+static bool enable(jvmtiEvent event) {
+    return check((*agent.jvmti)->SetEventNotificationMode(agent.jvmti, JVMTI_ENABLE, event, NULL),
+                 "an event");
+}
+
+// Asking any earlier would turn off class data sharing or the AOT cache.
+static void JNICALL start_hooking(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) {
+    (void)jni, (void)thread;
+    // Only an agent that can retransform hears of other agents doing so.
+    jvmtiCapabilities wanted = {
+        .can_get_bytecodes = 1,
+        .can_get_constant_pool = 1,
+        .can_retransform_classes = 1,
+        .can_tag_objects = 1,
+    };
+    if (check((*jvmti)->AddCapabilities(jvmti, &wanted), "a capability") && check(link_start(), "a lock"))
+        enable(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
+    if (agent.settings.print_optimization)
+        enable(JVMTI_EVENT_VM_DEATH);
+}
+
+static void JNICALL print_totals(jvmtiEnv *jvmti, JNIEnv *jni) {
+    (void)jvmti, (void)jni;
+    output_line("calls rewritten: %u, in %u classes; calls kept: %u; classes that failed: %u; "
+                "arrays shared: %u, refused: %u",
+                agent.calls_rewritten, agent.classes_rewritten, agent.calls_kept, agent.classes_failed,
+                agent.links_made, agent.links_refused);
+}
+
+static bool prepare(JavaVM *vm, const char *options, bool write_default_file) {
+    if (atomic_flag_test_and_set(&loaded))
+        return false;
+    agent.settings = settings_load(options, write_default_file);
+    if (!agent.settings.enabled)
+        return false;
+    if ((*vm)->GetEnv(vm, (void **)&agent.jvmti, JVMTI_VERSION_1_2)) {
+        output_line("this JVM has no JVMTI; the enum optimizer is off");
+        return false;
+    }
+    jvmtiEventCallbacks callbacks = {
+        .VMInit = start_hooking,
+        .VMDeath = print_totals,
+        .ClassFileLoadHook = hook_class,
+    };
+    return check((*agent.jvmti)->SetEventCallbacks(agent.jvmti, &callbacks, sizeof callbacks), "callbacks");
+}
+
+JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved) {
+    (void)reserved;
+    if (prepare(vm, options, false))
+        enable(JVMTI_EVENT_VM_INIT);
+    return JNI_OK;
+}
+
+// The mod jar calls this after System.load.
+JNIEXPORT void JNICALL Java_tickwise_mod_NativeAgent_start(JNIEnv *jni, jclass class, jstring options) {
+    (void)class;
+    JavaVM *vm;
+    const char *text = (*jni)->GetStringUTFChars(jni, options, NULL);
+    if (!text)
+        return;
+    if (!(*jni)->GetJavaVM(jni, &vm) && prepare(vm, text, true))
+        start_hooking(agent.jvmti, jni, NULL);
+    (*jni)->ReleaseStringUTFChars(jni, options, text);
+}

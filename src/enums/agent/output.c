@@ -1,0 +1,59 @@
+#include "enums/agent/output.h"
+
+#include "enums/agent/system.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define DUMP_FOLDER ".jasione.out"
+
+void output_line(const char *format, ...) {
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): wrong whenever this is not its first file.
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    for (uint8_t *at = (uint8_t *)line; *at; at++) {
+        if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+            at[0] = at[1] = '?';
+        else if (*at < ' ' || *at == 0x7f)
+            *at = '?';
+    }
+    fprintf(stderr, "[tickwise] %s\n", line);
+}
+
+static bool is_plain(uint8_t letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') || letter == '_' || letter == '$' || letter == '-';
+}
+
+// Makes the folder that the path names so far, and starts the next part.
+static void enter_folder(struct buffer *path) {
+    put_u1(path, 0);
+    if (path->failed)
+        return;
+    system_make_folder((const char *)path->data);
+    path->data[path->size - 1] = '/';
+}
+
+// Dots, backslashes and colons are escaped with the rest, so no part of a name can mean another folder.
+void output_class(struct span name, struct span bytes) {
+    struct buffer path = {0};
+    put_span(&path, SPAN(DUMP_FOLDER));
+    enter_folder(&path);
+    for (size_t i = 0; i < name.size; i++) {
+        char escaped[4];
+        if (is_plain(name.data[i]))
+            put_u1(&path, name.data[i]);
+        else if (name.data[i] == '/' && i && name.data[i - 1] != '/')
+            enter_folder(&path);
+        else
+            put_bytes(&path, escaped, snprintf(escaped, sizeof escaped, "%%%02X", name.data[i]));
+    }
+    put_bytes(&path, ".class", sizeof ".class");
+    int error = path.failed ? 0 : system_write_file((const char *)path.data, bytes, WRITE_REPLACE);
+    if (error)
+        output_line("cannot write %s: %s", (const char *)path.data, strerror(error));
+    buffer_free(&path);
+}

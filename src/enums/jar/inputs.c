@@ -1,0 +1,193 @@
+#include "enums/jar/inputs.h"
+
+#include "enums/analysis/plain_copy.h"
+
+struct declaration {
+    enum reason reason;
+    GBytes *field;
+};
+
+// Where the walk is.
+struct place {
+    const char *location;
+    enum input_role role;
+    unsigned nesting;
+};
+
+static bool add_archive(struct inputs *inputs, const struct archive *archive, struct place place,
+                        GError **error);
+
+static struct span span_of_bytes(GBytes *bytes) {
+    return (struct span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+}
+
+static void free_class(void *data) {
+    struct input_class *class = data;
+    calls_free(&class->calls);
+    classfile_free(&class->file);
+    g_bytes_unref(class->bytes);
+    g_free(class->location);
+    g_free(class);
+}
+
+static void free_declaration(void *data) {
+    struct declaration *declaration = data;
+    g_bytes_unref(declaration->field);
+    g_free(declaration);
+}
+
+struct inputs *inputs_new(void) {
+    struct inputs *inputs = g_new0(struct inputs, 1);
+    inputs->classes = g_ptr_array_new_with_free_func(free_class);
+    inputs->declarations =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, free_declaration);
+    return inputs;
+}
+
+void inputs_free(struct inputs *inputs) {
+    g_ptr_array_unref(inputs->classes);
+    g_hash_table_unref(inputs->declarations);
+    g_free(inputs);
+}
+
+static struct declaration *find_declaration(const struct inputs *inputs, struct span name) {
+    g_autoptr(GBytes) key = g_bytes_new_static(name.data, name.size);
+    return g_hash_table_lookup(inputs->declarations, key);
+}
+
+// A multi-release jar may have several versions of a class, and then all must agree.
+static void declare(struct inputs *inputs, const struct classfile *class) {
+    struct span field = SPAN("");
+    enum reason reason = plain_copy_check_class(class, &field);
+    // The field's name becomes a call site's, where these are not allowed.
+    if (memchr(field.data, '<', field.size) || memchr(field.data, '>', field.size))
+        reason = REASON_NOT_A_PLAIN_COPY;
+    struct declaration *declaration = find_declaration(inputs, class->name);
+    if (!declaration) {
+        declaration = g_new(struct declaration, 1);
+        *declaration = (struct declaration){reason, g_bytes_new(field.data, field.size)};
+        g_hash_table_insert(inputs->declarations, g_bytes_new(class->name.data, class->name.size),
+                            declaration);
+    } else if (reason != declaration->reason || !span_equal(field, span_of_bytes(declaration->field))) {
+        declaration->reason = REASON_NOT_A_PLAIN_COPY;
+    }
+}
+
+static void add_class(struct inputs *inputs, GBytes *bytes, struct place place, size_t entry) {
+    struct input_class *class = g_new0(struct input_class, 1);
+    *class = (struct input_class){
+        .location = g_strdup(place.location), .entry = entry, .bytes = g_bytes_ref(bytes)};
+    class->status = classfile_read(&class->file, span_of_bytes(bytes));
+    bool is_listed = place.role != INPUT_LIBRARY;
+    if (class->status == CLASSFILE_OK && calls_may_be_in(class->file.bytes)) {
+        declare(inputs, &class->file);
+        if (is_listed)
+            class->calls = calls_find(&class->file);
+    }
+    inputs->class_count += is_listed;
+    if (is_listed && (class->calls.count || class->status != CLASSFILE_OK))
+        g_ptr_array_add(inputs->classes, class);
+    else
+        free_class(class);
+}
+
+static bool is_class_name(const char *name) {
+    return g_str_has_suffix(name, ".class");
+}
+
+static bool is_jar_name(const char *name) {
+    const char *extension = strrchr(name, '.');
+    return extension && (!g_ascii_strcasecmp(extension, ".jar") || !g_ascii_strcasecmp(extension, ".war") ||
+                         !g_ascii_strcasecmp(extension, ".jmod"));
+}
+
+static bool add_bytes(struct inputs *inputs, GBytes *bytes, struct place place, size_t entry,
+                      GError **error) {
+    if (++inputs->entries_read > INPUTS_MAX_CLASSES_AND_JARS) {
+        g_set_error(error, ARCHIVE_ERROR, 0, "the inputs hold more than %d classes and jars",
+                    INPUTS_MAX_CLASSES_AND_JARS);
+        return false;
+    }
+    if (is_class_name(place.location)) {
+        add_class(inputs, bytes, place, entry);
+        return true;
+    }
+    if (place.nesting++ > INPUTS_MAX_NESTING) {
+        g_set_error(error, ARCHIVE_ERROR, 0, "%s is nested more than %d jars deep", place.location,
+                    INPUTS_MAX_NESTING);
+        return false;
+    }
+    g_autoptr(Archive) archive = archive_open(bytes, place.location, place.nesting > 1 ? NULL : error);
+    // A resource inside a jar may be called .jar and be something else. It is listed as unreadable.
+    if (!archive && place.nesting > 1)
+        add_class(inputs, bytes, place, entry);
+    return archive ? add_archive(inputs, archive, place, error) : place.nesting > 1;
+}
+
+static bool add_archive(struct inputs *inputs, const struct archive *archive, struct place place,
+                        GError **error) {
+    for (size_t i = 0; i < archive_count(archive); i++) {
+        const char *name = archive_entry_name(archive, i);
+        if (!is_class_name(name) && (!is_jar_name(name) || place.role == INPUT_REWRITTEN))
+            continue;
+        g_autofree char *location = g_strconcat(place.location, "!/", name, NULL);
+        size_t limit = is_class_name(name) ? INPUTS_MAX_CLASS_BYTES : INPUTS_MAX_NESTED_JAR_BYTES;
+        g_autoptr(GBytes) bytes = archive_read(archive, i, limit, location, error);
+        if (!bytes ||
+            !add_bytes(inputs, bytes, (struct place){location, place.role, place.nesting}, i, error))
+            return false;
+    }
+    return true;
+}
+
+bool inputs_add_archive(struct inputs *inputs, const struct archive *archive, const char *location,
+                        enum input_role role, GError **error) {
+    return add_archive(inputs, archive, (struct place){location, role, 1}, error);
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+// Links to folders are not followed, since they can form a loop.
+static bool add_folder(struct inputs *inputs, const char *path, enum input_role role, GError **error) {
+    g_autoptr(GDir) folder = g_dir_open(path, 0, error);
+    if (!folder)
+        return false;
+    g_autoptr(GPtrArray) children = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name; (name = g_dir_read_name(folder));)
+        g_ptr_array_add(children, g_build_filename(path, name, NULL));
+    g_ptr_array_sort(children, compare_names);
+    for (guint i = 0; i < children->len; i++) {
+        const char *child = children->pdata[i];
+        bool wanted = g_file_test(child, G_FILE_TEST_IS_DIR) ? !g_file_test(child, G_FILE_TEST_IS_SYMLINK)
+                                                             : (is_class_name(child) || is_jar_name(child)) &&
+                                                                   g_file_test(child, G_FILE_TEST_IS_REGULAR);
+        if (wanted && !inputs_add_path(inputs, child, role, error))
+            return false;
+    }
+    return true;
+}
+
+bool inputs_add_path(struct inputs *inputs, const char *path, enum input_role role, GError **error) {
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return add_folder(inputs, path, role, error);
+    g_autoptr(GBytes) bytes = archive_read_file(path, error);
+    return bytes && add_bytes(inputs, bytes, (struct place){path, role, 0}, 0, error);
+}
+
+bool inputs_rewrite(const struct inputs *inputs, struct input_class *class, struct rewrite_options options,
+                    struct rewritten *out) {
+    for (size_t i = 0; i < class->calls.count; i++) {
+        struct call *call = &class->calls.items[i];
+        const struct declaration *declaration = find_declaration(inputs, call->callee.owner);
+        if (declaration && declaration->reason == REASON_NOT_AN_ENUM)
+            call->verdict = (struct verdict){.reason = REASON_NOT_AN_ENUM};
+        if (!call_is_shareable(call))
+            continue;
+        call->verdict.reason = declaration ? declaration->reason : REASON_ENUM_NOT_SEEN;
+        if (declaration)
+            call->field = span_of_bytes(declaration->field);
+    }
+    return rewrite_class(&class->file, &class->calls, options, out);
+}

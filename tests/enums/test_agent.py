@@ -1,0 +1,155 @@
+"""The agent among modules, other agents and the JVM's archives, and its settings."""
+
+import re
+import zipfile
+
+import pytest
+from enums.jvm import AGENT, CHECKOUT, HERE, JDKS, jars, java, javac, make_jar, mod_jar, optimized, run, tool
+
+WITH_AGENT = f"-agentpath:{AGENT}"
+
+
+def allocation(cases, folder, *options, jdk=17):
+    return java(*options, "-cp", cases, "Allocation", cwd=folder, jdk=jdk)
+
+
+def write_config(folder, content):
+    (folder / "config").mkdir()
+    (folder / "config/jasione.toml").write_bytes(content)
+
+
+@pytest.fixture(scope="module")
+def other_agent(tmp_path_factory):
+    sources = [HERE / "java/OtherAgent.java", HERE / "cases/Meter.java"]
+    folder = javac(
+        tmp_path_factory.mktemp("other"), "-source", "8", "-target", "8", "-cp", jars("asm"), *sources
+    )
+    return make_jar(
+        folder / "other.jar", folder, "Premain-Class: OtherAgent\nCan-Retransform-Classes: true\n"
+    )
+
+
+@pytest.mark.parametrize("jdk", [8, 25])
+@pytest.mark.parametrize("ours_first", [True, False])
+@pytest.mark.parametrize("when", ["once", "always", "later"])
+def test_another_agent_changes_the_enum_and_a_helper(other_agent, when, ours_first, jdk):
+    agents = [WITH_AGENT, f"-javaagent:{other_agent}={when}"][:: 1 if ours_first else -1]
+    checks = ["-Xcheck:jni"] if jdk > 8 else []
+    lines = java(*checks, *agents, "-cp", jars("asm"), "OtherAgent", jdk=jdk).stdout.splitlines()
+    before = ["2 shared, 2 shared, 2 shared"] if when == "later" else []
+    assert lines[:-1] == before
+    # Whether the mock's own array is allocated is up to the JIT.
+    assert re.fullmatch("5 (copied|shared), 20 copied, 2 shared", lines[-1])
+
+
+@pytest.mark.parametrize("way", ["agent", "rewrite"])
+def test_a_named_module_that_opens_nothing(tickwise, tmp_path, way):
+    sources = tmp_path / "src"
+    sources.mkdir()
+    (sources / "module-info.java").write_text("module game { requires jdk.management; }")
+    for name in ("Allocation", "Meter"):
+        (sources / f"{name}.java").write_text("package game;" + (HERE / f"cases/{name}.java").read_text())
+    jar = make_jar(tmp_path / "game.jar", javac(tmp_path / "classes", *sources.iterdir()))
+    options, jar = optimized(way, tickwise, jar, tmp_path)
+    assert java(*options, "-p", jar, "-m", "game/game.Allocation").stdout == "6 shared\n"
+
+
+def test_a_signed_and_sealed_jar(tickwise, tmp_path):
+    for name in ("Allocation", "Meter"):
+        (tmp_path / f"{name}.java").write_text("package game;" + (HERE / f"cases/{name}.java").read_text())
+    jar = make_jar(
+        tmp_path / "signed.jar", javac(tmp_path / "classes", *tmp_path.glob("*.java")), "Sealed: true\n"
+    )
+    store = ["-keystore", tmp_path / "keys", "-storepass", "for-tests"]
+    run(tool("keytool"), "-genkeypair", *store, "-alias", "test", "-keyalg", "EC", "-dname", "CN=test")
+    run(tool("jarsigner"), *store, jar, "test")
+    assert java(WITH_AGENT, "-cp", jar, "game.Allocation").stdout == "6 shared\n"
+    refusal = run(tickwise, "enums", "rewrite", jar, "-o", tmp_path / "out.jar", status=1)
+    assert "is signed (META-INF/TEST.SF)" in refusal.stderr
+    assert not (tmp_path / "out.jar").exists()
+
+
+@pytest.mark.parametrize("jdk", [17, 21, 25])
+def test_class_sharing_stays_on(cases, tmp_path, jdk):
+    result = allocation(cases, tmp_path, "-Xshare:on", "-Xlog:class+load", WITH_AGENT, jdk=jdk)
+    assert re.search(r"java.lang.invoke.DirectMethodHandle source: shared objects file", result.stdout)
+    assert "\n6 shared\n" in result.stdout
+
+
+def test_the_aot_cache_stays_on(cases, tmp_path):
+    java(f"-XX:AOTCacheOutput={tmp_path}/app.aot", "-cp", cases, "JdkEnum", jdk=25)
+    options = ["-XX:AOTMode=on", f"-XX:AOTCache={tmp_path}/app.aot", "-Xlog:aot", WITH_AGENT]
+    result = allocation(cases, tmp_path, *options, jdk=25)
+    assert "Using AOT-linked classes: true" in result.stdout
+    assert "\n6 shared\n" in result.stdout
+
+
+def test_both_agents_on_a_rewritten_jar(cases, tickwise, tmp_path):
+    both = [f"{WITH_AGENT}=printOptimization", f"-javaagent:{mod_jar()}=printOptimization"]
+    result = allocation(cases, tmp_path, *both)
+    assert result.stdout == "6 shared\n"
+    assert sorted(re.findall(r"calls rewritten: (\d+)", result.stderr)) == ["0", "3"]
+    result = allocation(optimized("rewrite", tickwise, cases, tmp_path)[1], tmp_path, *both)
+    assert result.stdout == "6 shared\n"
+    assert re.findall(r"calls rewritten: (\d+)", result.stderr) == ["0", "0"]
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_by_default_it_is_silent_and_writes_nothing(cases, tmp_path, jdk):
+    result = allocation(cases, tmp_path, WITH_AGENT, jdk=jdk)
+    assert (result.stdout, result.stderr, list(tmp_path.iterdir())) == ("6 shared\n", "", [])
+
+
+def test_a_file_saved_on_windows_turns_on_the_debug_output(cases, tmp_path):
+    write_config(
+        tmp_path, b"\xef\xbb\xbf[debug]\r\n\tprintOptimization=true\r\n\tdumpClasses = true # yes\r\n"
+    )
+    result = allocation(cases, tmp_path, WITH_AGENT)
+    assert "[tickwise] rewrote Allocation$E.values() in Allocation.work, line " in result.stderr
+    dumped = sorted(re.sub(r"\d+", "", path.name) for path in (tmp_path / ".jasione.out").iterdir())
+    assert dumped == [
+        "Allocation$$SharedValues.class",
+        "Allocation$E$$SharedValues.class",
+        "Allocation$E.class",
+        "Allocation.class",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "shown", "message"),
+    [
+        (b"enabled = false", "", "copied", ""),
+        (b"enabled = false", "enabled=true", "shared", ""),
+        (b"", "enabled=false", "copied", ""),
+        (b"\nenabled = False", "", "copied", "config/jasione.toml:2: "),
+        (b"[debug]\n\ndumpClasses = 'yes'", "", "copied", "toml:3: debug.dumpClasses must be true or false"),
+        (b"\ndumpClasses = true", "", "shared", "toml:2: there is no setting 'dumpClasses'"),
+        ("enabled = true".encode("utf-16"), "", "copied", "save it as UTF-8"),
+        (b"", "verbose", "copied", "there is no option 'verbose'"),
+        (b"", "dumpClasses=1", "copied", "dumpClasses must be true or false"),
+        (b"", "warmUp=0", "copied", "warmUp must be a number from 1"),
+    ],
+)
+def test_settings(cases, tmp_path, content, options, shown, message):
+    write_config(tmp_path, content)
+    result = allocation(cases, tmp_path, f"-javaagent:{mod_jar()}={options}")
+    assert result.stdout == f"6 {shown}\n"
+    assert message in result.stderr
+    assert len(result.stderr.splitlines()) == bool(message)
+    assert (tmp_path / "config/jasione.toml").read_bytes() == content
+
+
+def test_the_library_needs_only_an_old_glibc_and_exports_only_its_entry_points(tmp_path):
+    packaged = zipfile.ZipFile(mod_jar()).extract("natives/linux-amd64/libtickwise_enums.so", tmp_path)
+    for library in (AGENT, packaged):
+        exported = run("nm", "-D", "--defined-only", "--format=just-symbols", library).stdout.split()
+        assert exported == ["Agent_OnLoad", "Java_tickwise_mod_NativeAgent_start"]
+        needed = set(re.findall(r"Shared library: \[(.*)\]", run("readelf", "-d", library).stdout))
+        assert needed <= {"libc.so.6", "libm.so.6", "ld-linux-x86-64.so.2"}
+    versions = re.findall(r"GLIBC_2\.(\d+)", run("readelf", "-V", packaged).stdout)
+    assert max(map(int, versions)) <= 17
+
+
+def test_cmake_installs_the_agent(tmp_path):
+    run("cmake", "--install", CHECKOUT / "build/src/enums", "--prefix", tmp_path)
+    assert [path.name for path in tmp_path.rglob("*.so")] == ["libtickwise_enums.so"]

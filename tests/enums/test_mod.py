@@ -1,0 +1,71 @@
+"""The mod jar's entry points. The loaders are not on Maven Central, so a stand-in starts them."""
+
+import json
+import zipfile
+
+import pytest
+from enums.jvm import CHECKOUT, EXPECTED, HERE, java, javac, mod_jar, table
+
+
+@pytest.fixture(scope="module")
+def stand_in(tmp_path_factory):
+    api = CHECKOUT / "hosts/mod/loader-api"
+    return javac(tmp_path_factory.mktemp("loader"), "-sourcepath", api, HERE / "java/StandInLoader.java")
+
+
+@pytest.mark.parametrize(("loader", "jdk"), [("fabric", 21), ("forge", 17), ("neoforge", 25)])
+def test_each_loader_starts_the_agent(stand_in, cases, tmp_path, loader, jdk):
+    names = ["Allocation", "Verdicts", "InitOrder"]
+    result = java("-cp", stand_in, "StandInLoader", loader, mod_jar(), cases, *names, jdk=jdk, cwd=tmp_path)
+    assert table(result) == {name: EXPECTED[name] for name in names}
+    assert "[tickwise]" not in result.stderr
+
+
+def test_it_writes_the_default_settings_once(cases, tmp_path):
+    command = [f"-Djava.io.tmpdir={tmp_path}", f"-javaagent:{mod_jar()}", "-cp", cases, "Allocation"]
+    java(*command, cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["config"]
+    lines = (tmp_path / "config/jasione.toml").read_text().splitlines()
+    assert [line for line in lines if line and line[0] != "#"] == [
+        "enabled = true",
+        "[debug]",
+        "printOptimization = false",
+        "dumpClasses = false",
+        "printAnalysisFailure = true",
+    ]
+    assert all(lines[n - 1].startswith("# ") for n, line in enumerate(lines) if " = " in line)
+    result = java(*command, cwd=tmp_path)
+    assert (result.stdout, result.stderr) == ("6 shared\n", "")
+
+
+def test_an_unusable_temporary_folder(cases, tmp_path):
+    options = [f"-Djava.io.tmpdir={tmp_path}/absent", f"-javaagent:{mod_jar()}"]
+    assert java(*options, "-cp", cases, "Allocation", cwd=tmp_path).stdout == "6 shared\n"
+
+
+def test_an_unsupported_system_gets_one_line(cases, tmp_path):
+    result = java("-Dos.arch=riscv64", f"-javaagent:{mod_jar()}", "-cp", cases, "Allocation", cwd=tmp_path)
+    assert result.stdout == "6 copied\n"
+    assert (
+        result.stderr
+        == "[tickwise] there is no native library for linux-riscv64; the enum optimizer is off\n"
+    )
+
+
+def test_a_library_that_does_not_load_gets_one_line(cases, tmp_path):
+    with zipfile.ZipFile(mod_jar()) as good, zipfile.ZipFile(tmp_path / "broken.jar", "w") as broken:
+        for name in good.namelist():
+            content = good.read(name)
+            broken.writestr(
+                name, content.replace(b"libc.so.6", b"libq.so.6") if name.endswith(".so") else content
+            )
+    result = java(f"-javaagent:{tmp_path}/broken.jar", "-cp", cases, "Allocation", cwd=tmp_path)
+    assert result.stdout == "6 copied\n"
+    assert result.stderr.startswith("[tickwise] cannot load the native library: ")
+    assert len(result.stderr.splitlines()) == 1
+
+
+def test_the_jar_holds_none_of_the_loaders_classes():
+    with zipfile.ZipFile(mod_jar()) as jar:
+        assert all(name.startswith("tickwise/mod/") for name in jar.namelist() if name.endswith(".class"))
+        assert mod_jar().name == f"tickwise-mod-{json.loads(jar.read('fabric.mod.json'))['version']}.jar"
