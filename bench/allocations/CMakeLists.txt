@@ -1,5 +1,5 @@
 if(TICKWISE_SYSTEM STREQUAL linux)
   add_executable(pairs pairs.c)
-  target_compile_options(pairs PRIVATE -fno-builtin)
-  target_link_libraries(pairs PRIVATE Threads::Threads)
+  target_compile_options(pairs PRIVATE -fno-builtin -fno-plt)
+  target_link_libraries(pairs PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endif()

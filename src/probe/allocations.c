@@ -6,13 +6,14 @@
 
 // No countdown is longer, so one left over from a profile with another interval soon runs out.
 enum {
-    LONGEST_COUNTDOWN = 256 * 1024
+    LONGEST_COUNTDOWN = 256 * 1024,
+    NAME_CHECK_PERIOD = 100000
 };
 
 THREAD_LOCAL uint64_t bytes_until_sample;
 
 static THREAD_LOCAL struct {
-    uint64_t random, name_hash;
+    uint64_t random, name_hash, name_due;
     uint64_t bytes_after_countdown;
     uint32_t generation, id;
 } own;
@@ -41,7 +42,7 @@ bool allocation_is_sampled(size_t size) {
     if (own.generation != channel.generation) {
         own.generation = channel.generation;
         own.id = system_thread_id();
-        own.name_hash = 0;
+        own.name_hash = own.name_due = 0;
         own.random = system_now() ^ (uint64_t)own.id << 40;
         own.bytes_after_countdown = draw_distance();
         overrun = size;
@@ -52,6 +53,11 @@ bool allocation_is_sampled(size_t size) {
 }
 
 static void send_name_if_new(void) {
+    // Asking is a system call, which would be a fifth of a sample's cost.
+    uint64_t now = system_now();
+    if (now < own.name_due)
+        return;
+    own.name_due = now + NAME_CHECK_PERIOD;
     char name[THREAD_NAME_SIZE] = {0};
     system_own_thread_name(name);
     uint64_t hash = 1;

@@ -20,9 +20,14 @@ bool allocation_is_sampled(size_t size);
 // Returns `block`, which is NULL if the request failed.
 void *allocation_sample(void *block, size_t size);
 
-// For a hook that sees the result anyway. A block at a tracked address shows that its free went past
+// For a leak profile's hooks. A new block at a tracked address shows that the old one's free went past
 // the hooks, through a function pointer that was copied before the profile.
+static inline void *allocation_unsampled(void *block) {
+    return live_blocks_may_hold(block) ? live_blocks_remove(block) : block;
+}
+
+// All of the above, for a hook that has made the real call already.
 static inline void *allocation_note(void *block, size_t size) {
-    live_blocks_forget(block);
-    return allocation_is_due(size) && allocation_is_sampled(size) ? allocation_sample(block, size) : block;
+    return allocation_is_due(size) && allocation_is_sampled(size) ? allocation_sample(block, size)
+                                                                  : allocation_unsampled(block);
 }

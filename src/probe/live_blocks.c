@@ -42,9 +42,10 @@ bool live_blocks_add(shared_block *shared, const void *block, uint64_t *slot) {
     return true;
 }
 
-void live_blocks_remove(const void *block) {
+void *live_blocks_remove(const void *block) {
     if (replace(channel.shared, block, (uintptr_t)block, 0))
         leave_bucket(block);
+    return (void *)block;
 }
 
 _Atomic uint64_t *live_blocks_begin_resize(const void *block) {

@@ -13,7 +13,8 @@ enum {
 extern _Atomic uint8_t live_bucket_sizes[1 << LIVE_BUCKET_BITS] __attribute__((visibility("hidden")));
 
 static inline uint32_t live_bucket_of(const void *block) {
-    return (uintptr_t)block * 0x9e3779b97f4a7c15 >> (64 - LIVE_BUCKET_BITS);
+    // Two instructions. Blocks 4 GiB apart share a bucket, which its neighbours' slots absorb.
+    return (uint32_t)(uintptr_t)block * 0x61c88647u >> (32 - LIVE_BUCKET_BITS);
 }
 
 static inline bool live_blocks_may_hold(const void *block) {
@@ -23,7 +24,8 @@ static inline bool live_blocks_may_hold(const void *block) {
 
 // False when the block's part of the table is full.
 bool live_blocks_add(shared_block *shared, const void *block, uint64_t *slot);
-void live_blocks_remove(const void *block);
+// Returns `block`, so that a hook need not keep it.
+void *live_blocks_remove(const void *block);
 
 // Call this before the real free: afterwards another thread may own the address.
 static inline void live_blocks_forget(const void *block) {

@@ -19,13 +19,15 @@ typedef struct {
 } budget;
 
 static const budget ACTIVE_BUDGET = {.clock_reads = 32, .status_reads = 8, .walks = 4};
-static const budget IDLE_BUDGET = {.clock_reads = 16, .status_reads = 4, .walks = 4};
+static const budget IDLE_BUDGET = {.clock_reads = 8, .status_reads = 4, .walks = 4};
 
 static struct {
     probe_settings settings;
     uint64_t random, due, now, previous;
     unsigned next_active, next_idle;
     watched_thread *tick_thread;
+    // One bit for each entry of the table, so that a round need not touch the idle ones.
+    uint64_t may_be_active[MAX_THREADS / 64];
 } sampler;
 
 static bool send_without_stack(const watched_thread *thread, uint32_t flags, uint64_t weight) {
@@ -112,7 +114,8 @@ static void look_at(watched_thread *thread, budget *left) {
 
     bool still_waits = thread->is_waiting && ran < BRIEF_WAKE + elapsed / 200;
     thread_status status = {0};
-    if (!still_waits || name_is_due) {
+    // Another thread can rename a sleeper, which matters while it is new or if its sleep is shown.
+    if (!still_waits || (name_is_due && (ran || threads_is_new(thread) || counts_waits(thread)))) {
         left->status_reads--;
         if (!threads_read_status(thread, sampler.now, &status)) {
             threads_forget(thread);
@@ -124,6 +127,7 @@ static void look_at(watched_thread *thread, budget *left) {
         left->walks--;
         sample_running(thread, &status, weight_of_running(thread, elapsed));
         thread->seen_running_at = sampler.now;
+        sampler.may_be_active[(thread - threads) / 64] |= 1ull << (thread - threads) % 64;
     } else if (!is_excluded && !sample_waiting(thread, elapsed, left)) {
         return;
     }
@@ -136,6 +140,10 @@ static void look_at_group(bool active, unsigned *next, budget left) {
             return;
         *next = *next + 1 < used ? *next + 1 : 0;
         watched_thread *thread = &threads[*next];
+        uint64_t *word = &sampler.may_be_active[*next / 64], bit = 1ull << *next % 64;
+        if (active && !(*word & bit))
+            continue;
+        *word &= is_active(thread) ? ~0ull : ~bit;
         if (thread->id && thread != sampler.tick_thread && thread->looked_at != sampler.now &&
             is_active(thread) == active)
             look_at(thread, &left);

@@ -77,6 +77,10 @@ void threads_forget_all(void) {
     next_listing = 0;
 }
 
+bool threads_is_new(const watched_thread *thread) {
+    return thread->name_delay <= 4 * FIRST_NAME_DELAY;
+}
+
 bool threads_read_status(watched_thread *thread, uint64_t now, thread_status *status) {
     *status = (thread_status){0};
     if (!system_thread_status(&thread->system, status))

@@ -30,6 +30,7 @@ watched_thread *threads_watch(uint32_t id, uint64_t since);
 void threads_discover(uint64_t now, uint64_t since);
 void threads_forget(watched_thread *thread);
 void threads_forget_all(void);
+bool threads_is_new(const watched_thread *thread);
 
 // Reads the thread's status, and tells the recorder if its name is new. False once it has ended.
 bool threads_read_status(watched_thread *thread, uint64_t now, thread_status *status);

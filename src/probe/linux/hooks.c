@@ -17,13 +17,13 @@ typedef void *allocator(size_t, size_t, size_t);
     __attribute__((noinline, cold)) HOOK sample_##name(size_t a, size_t b, size_t c) {                       \
         bool is_sampled = allocation_is_sampled(size);                                                       \
         void *block = CALL_REAL(name);                                                                       \
-        return is_sampled ? allocation_sample(block, size) : block;                                          \
+        return is_sampled ? allocation_sample(block, size) : allocation_unsampled(block);                    \
     }                                                                                                        \
     HOOK sampling_##name(size_t a, size_t b, size_t c) {                                                     \
         return allocation_is_due(size) ? sample_##name(a, b, c) : CALL_REAL(name);                           \
     }                                                                                                        \
     HOOK tracking_##name(size_t a, size_t b, size_t c) {                                                     \
-        return allocation_note(CALL_REAL(name), size);                                                       \
+        return allocation_is_due(size) ? sample_##name(a, b, c) : allocation_unsampled(CALL_REAL(name));     \
     }
 
 // The size is that of the copy, so it is known only afterwards.

@@ -26,7 +26,17 @@ local function populate(_, _, blocks_left)
     minetest.emerge_area({x = 100, y = -32, z = 100}, {x = 900, y = 47, z = 900})
 end
 
+local function stop_when_done(_, _, blocks_left)
+    if blocks_left == 0 then
+        minetest.request_shutdown()
+    end
+end
+
 minetest.after(0, function()
+    -- The same work at every run, for comparing processor time.
+    if seconds == 0 then
+        return minetest.emerge_area({x = -200, y = -32, z = -200}, {x = 200, y = 47, z = 200}, stop_when_done)
+    end
     for x = -3, 2 do
         for y = -1, 3 do
             for z = -3, 2 do
@@ -37,4 +47,6 @@ minetest.after(0, function()
     minetest.emerge_area({x = -48, y = -16, z = -48}, {x = 47, y = 63, z = 47}, populate)
 end)
 
-minetest.after(seconds, minetest.request_shutdown)
+if seconds > 0 then
+    minetest.after(seconds, minetest.request_shutdown)
+end

@@ -1,0 +1,140 @@
+"""The time profiler beside its peers. Arguments name the parts to run."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from measuring import BUILD, OUTPUT, SCRATCH, Command, nanoseconds_run, output_of, row, under_tickwise
+from support.minetest import minetest_command
+from support.spark import Profile
+
+WORKLOADS = BUILD / "tests/workloads"
+
+
+def walk() -> None:
+    lines = output_of([BUILD / "bench/walk"]).splitlines()
+    took = {name: float(value) for name, value in map(str.split, lines)}
+    ours = took["tickwise"]
+    row("Walk of 64 varying frames: tickwise", f"{ours:.0f} ns")
+    for peer, times in [("unw_backtrace", 2), ("unw_step", 100)]:
+        ratio = took[peer] / ours
+        row(f"  libunwind {peer}", f"{took[peer]:.0f} ns, {ratio:.1f}x", f"{times}x", ratio >= times)
+
+
+def pause() -> None:
+    seconds = 1.5
+    for interval, caches in [(4, "cold"), (1, "warm")]:
+        # gperftools samples on the kernel's tick, whatever it is asked for.
+        gperftools = {"LD_PRELOAD": "libprofiler.so", "CPUPROFILE": "cpu", "CPUPROFILE_FREQUENCY": "250"}
+        samplers: dict[str, tuple[Command, dict[str, str], float]] = {
+            "none": ([], {}, 0),
+            "empty": ([], {}, 1000 / interval),
+            "unw_step": ([], {}, 1000 / interval),
+            "gperftools": ([], gperftools, 250),
+            "tickwise": (under_tickwise("--interval", str(interval)), {}, 1000 / interval),
+        }
+        lost: dict[str, list[float]] = {name: [] for name in samplers}
+        for _ in range(3):
+            for name, (prefix, environment, _) in samplers.items():
+                command = [*prefix, BUILD / "bench/pause", name, str(interval), caches, str(seconds)]
+                lost[name].append(float(output_of(command, environment)) / seconds)
+        noise = statistics.median(lost.pop("none"))
+        each = {
+            name: (statistics.median(values) - noise) / samplers[name][2] for name, values in lost.items()
+        }
+        ours = each.pop("tickwise")
+        ratio = each["unw_step"] / ours
+        row(
+            f"Thread's pause per sample, {interval} ms, {caches}: tickwise",
+            f"{ours:.1f} us",
+            "half",
+            ratio >= 2,
+        )
+        for name, value in each.items():
+            row(f"  {name}", f"{value:.1f} us, {value / ours:.1f}x")
+
+
+def delivery() -> None:
+    for interval in [4, 1]:
+        output_of([*under_tickwise("--interval", str(interval)), WORKLOADS, "busy", "6000"])
+        share = Profile(OUTPUT).counts["samples"] / (6000 / interval)
+        row(f"Samples delivered at {interval} ms", f"{share:.1%}", "98%", share >= 0.98)
+
+
+def truth() -> None:
+    output_of([*under_tickwise(), WORKLOADS, "periodic", "20", "20000"])
+    profile = Profile(OUTPUT)
+    known = {"half": 0.5, "three_tenths": 0.3, "fifth": 0.2}
+    worst = max(abs(profile.share(name) - share) for name, share in known.items()) * 100
+    row("Worst share in a strict 20 ms loop, at 4 ms", f"{worst:.2f} points off", "2 points", worst <= 2)
+
+
+def watch(command: Command, warm_up: float, seconds: float) -> tuple[float, float, float]:
+    """The shares of a core of the probe's thread and of the recorder, and the server's megabytes."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        time.sleep(warm_up)
+        recorder = Path(f"/proc/{process.pid}")
+        children = (recorder / f"task/{process.pid}/children").read_text().split()
+        server = Path(f"/proc/{children[0]}") if children else recorder
+        probe = [task for task in server.glob("task/*") if (task / "comm").read_text() == "tickwise\n"]
+        before = [nanoseconds_run(task) for task in [*probe, recorder]]
+        time.sleep(seconds)
+        used = [
+            (nanoseconds_run(t) - b) / seconds / 1e9 for t, b in zip([*probe, recorder], before, strict=True)
+        ]
+        pages = int((server / "statm").read_text().split()[1])
+    return used[0], used[-1], pages * os.sysconf("SC_PAGESIZE") / 1e6
+
+
+def cost_row(what: str, probe: float, recorder: float) -> None:
+    figure = f"{probe + recorder:.2%} (probe {probe:.2%})"
+    row(f"Own CPU at 4 ms, {what}", figure, "1.5% of a core", probe + recorder <= 0.015)
+
+
+def cost() -> None:
+    deep: Command = [BUILD / "bench/pause", "none", "1", "warm", "5"]
+    cost_row("one thread at depth 64", *watch([*under_tickwise(), *deep], 1, 4)[:2])
+    crowd: Command = [WORKLOADS, "threads", "5500", "500", "Busy"]
+    cost_row("beside 500 idle threads", *watch([*under_tickwise(), *crowd], 1, 4)[:2])
+    added = (
+        watch([*under_tickwise("--interval", "0.5"), *deep], 1, 4)[2] - watch([*deep[:-1], "1"], 0.5, 0.1)[2]
+    )
+    row("Memory added to the server, after the ring has wrapped", f"{added:.1f} MB", "4 MB", added <= 4)
+
+
+def minetest() -> None:
+    command = minetest_command(Path(SCRATCH.name) / "minetest", 15)
+    if not command:
+        sys.exit("Minetest is not installed")
+    cost_row("Minetest", *watch([*under_tickwise(), *command], 2, 12)[:2])
+    counts = Profile(OUTPUT).counts
+    whole = 1 - (counts["incomplete stacks"] + counts["samples without a stack"]) / counts["samples"]
+    figure = f"{whole:.2%} of {counts['samples']}, {counts['stacks completed by searching']} searched"
+    row("Minetest stacks that reach their root", figure, "99.9%", whole >= 0.999)
+
+
+def tree() -> None:
+    for scale in [1, 10]:
+        megabytes, seconds = map(
+            float, output_of([BUILD / "bench/tree", str(110000 * scale), OUTPUT]).split()
+        )
+        is_met = megabytes <= 15 * scale and seconds <= 0.2 * scale
+        figure = f"{megabytes:.1f} MB, saved in {seconds:.2f} s"
+        row(
+            f"{110000 * scale:,} nodes and 10 windows",
+            figure,
+            f"{15 * scale} MB, {0.2 * scale:.1f} s",
+            is_met,
+        )
+
+
+PARTS: list[Callable[[], None]] = [walk, pause, delivery, truth, cost, minetest, tree]
+
+if __name__ == "__main__":
+    for part in PARTS:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
