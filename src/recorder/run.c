@@ -9,7 +9,8 @@ static const uint64_t GRACE = 500 * MILLISECOND;
 // Less than this is what any program spends on starting.
 static const uint64_t NOTABLE_CPU_TIME = 10 * MILLISECOND;
 enum {
-    CHECK_MILLISECONDS = 20
+    CHECK_MILLISECONDS = 20,
+    NOTABLE_SAMPLES = 10
 };
 
 typedef struct {
@@ -45,9 +46,11 @@ static session *likeliest_live(const run *state) {
 // Whether its profile would be kept if everything ended now.
 static bool is_server(void *context, const session *candidate) {
     const run *state = context;
-    double needed = candidate == state->best ? 0 : MAX(state->best_likelihood, (double)NOTABLE_CPU_TIME);
-    return candidate->process->has_ticked ||
-           (likelihood(state, candidate) >= needed && candidate == likeliest_live(state));
+    const server *process = candidate->process;
+    // By samples, since the probe's own work makes any process's processor time grow.
+    bool has_worked = process->recording->content->counts[COUNT_SAMPLES] >= NOTABLE_SAMPLES;
+    bool is_best = candidate == state->best || likelihood(state, candidate) >= state->best_likelihood;
+    return process->has_ticked || (has_worked && is_best && candidate == likeliest_live(state));
 }
 
 static void deliver_best(run *state, sender *to) {

@@ -14,7 +14,7 @@ static void write_checkpoint(session *owner) {
     g_autoptr(GError) error = NULL;
     bool has_failed = !checkpoints_write(owner->checkpoints, owner->process->recording, &error);
     if (has_failed && !owner->checkpoints_fail)
-        tell(owner->console, YELLOW "%s Profiling goes on, but without checkpoints to recover after a kill.",
+        tell(owner->console, YELLOW "Profiling goes on without checkpoints, so a kill would lose it. %s",
              error->message);
     else if (!has_failed && owner->checkpoints_fail)
         tell(owner->console, "Checkpoints are being written again.");

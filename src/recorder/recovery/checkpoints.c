@@ -70,10 +70,6 @@ static void write_checkpoint(const void *job, ProtobufCBuffer *out) {
     export_description(each->described, each->is_shown, NULL, out);
 }
 
-static void write_bytes(const void *bytes, ProtobufCBuffer *out) {
-    out->append(out, g_bytes_get_size((GBytes *)bytes), g_bytes_get_data((GBytes *)bytes, NULL));
-}
-
 // Gzip's checksum is also what shows damage later. Returns the file's size, or 0.
 static size_t save(checkpoints *saved, const store_entry *entry, const profile *weights,
                    const profile *described, GError **error) {
@@ -81,7 +77,16 @@ static size_t save(checkpoints *saved, const store_entry *entry, const profile *
     checkpoint job = {weights, described, (bool *)saved->is_shown->data};
     g_autoptr(GBytes) bytes = upload_compress(write_checkpoint, &job, SIZE_MAX, &(double){0});
     g_autofree char *path = store_entry_path(saved->folder, entry);
-    return unasked_save(path, write_bytes, bytes, error) ? g_bytes_get_size(bytes) : 0;
+    size_t size;
+    const char *content = g_bytes_get_data(bytes, &size);
+    // Waiting for a busy disk could cost samples, and what the system has taken outlasts any kill. Only a
+    // whole checkpoint must be on the disk itself, since the others are then removed.
+    GFileSetContentsFlags flags =
+        G_FILE_SET_CONTENTS_CONSISTENT |
+        (entry->is_whole ? G_FILE_SET_CONTENTS_DURABLE : G_FILE_SET_CONTENTS_ONLY_EXISTING);
+    bool is_saved = unasked_check_room(saved->folder->path, size, error) &&
+                    g_file_set_contents_full(path, content, (gssize)size, flags, 0666, error);
+    return is_saved ? size : 0;
 }
 
 static bool write_whole(checkpoints *saved, const profile *content, GError **error) {

@@ -1,0 +1,103 @@
+// A server with fixed work in each tick and 64 mostly idle threads, which prints what its ticks took.
+//
+//   always_on_server SECONDS [PROGRAM DATA_FOLDER]
+//
+// The machine's speed drifts by more than the cost to be found, so each tick also reports the time that was
+// taken from it: the gaps between the steps of its work, which are far shorter than an interruption.
+#include <tickwise.h>
+
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    IDLE_THREADS = 64,
+    TICK_NS = 50000000,
+    STEPS_PER_TICK = 20000,
+    WORK_PER_STEP = 300,
+    DEPTH = 30,
+    GAP_NS = 3000,
+};
+
+static volatile uint64_t sink;
+static int64_t lost;
+
+static int64_t read_clock(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+static void step(void) {
+    uint64_t value = sink;
+    for (int i = 0; i < WORK_PER_STEP; i++)
+        value = (value ^ value >> 7) * 6364136223846793005u + 1;
+    sink = value;
+}
+
+static void work(int steps) {
+    int64_t before = read_clock(CLOCK_MONOTONIC);
+    for (int i = 0; i < steps; i++) {
+        step();
+        int64_t after = read_clock(CLOCK_MONOTONIC);
+        lost += after - before > GAP_NS ? after - before : 0;
+        before = after;
+    }
+}
+
+// Two functions that call each other by the bits of `path` give a wide call tree.
+static void left(unsigned path, int depth);
+static void right(unsigned path, int depth);
+
+#define BRANCH(name, mark)                                                                                   \
+    __attribute__((noinline)) static void name(unsigned path, int depth) {                                   \
+        if (depth)                                                                                           \
+            (depth <= 8 && path >> (depth - 1) & 1 ? left : right)(path, depth - 1);                         \
+        else                                                                                                 \
+            work(STEPS_PER_TICK / 256);                                                                      \
+        sink += (mark);                                                                                      \
+    }
+BRANCH(left, 1)
+BRANCH(right, 2)
+
+// Each wakes about once a second, for some microseconds.
+static void *idle(void *unused) {
+    for (;;) {
+        usleep(500000 + random() % 1000000);
+        for (int i = 0; i < 20; i++)
+            step();
+    }
+    return unused;
+}
+
+int main(int argc, char **argv) {
+    for (int i = 0; i < IDLE_THREADS; i++)
+        pthread_create(&(pthread_t){0}, NULL, idle, NULL);
+    const char *failure = argc == 4 ? tickwise_attach(argv[2], argv[3]) : NULL;
+    if (failure || argc < 2)
+        return fprintf(stderr, "%s\n", failure ? failure : "How many seconds?"), 1;
+    int64_t next = read_clock(CLOCK_MONOTONIC);
+    for (long ticks = strtol(argv[1], NULL, 10) * 20; ticks > 0; ticks--) {
+        int64_t start = read_clock(CLOCK_MONOTONIC);
+        lost = 0;
+        tickwise_tick_begin();
+        int64_t begun = read_clock(CLOCK_MONOTONIC);
+        for (unsigned path = 0; path < 256; path++)
+            left(path, DEPTH);
+        int64_t worked = read_clock(CLOCK_MONOTONIC);
+        while (tickwise_receive())
+            continue;
+        tickwise_tick_end();
+        int64_t end = read_clock(CLOCK_MONOTONIC);
+        printf("%ld %ld\n", end - start, lost + (begun - start) + (end - worked));
+        fflush(stdout);
+        next += TICK_NS;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){next / 1000000000, next % 1000000000}, NULL);
+    }
+    tickwise_detach();
+    return 0;
+}

@@ -1,0 +1,145 @@
+#include "recorder/commands/placeholders.h"
+#include "recorder/live/allowance.h"
+#include "recorder/live/framing.h"
+#include "unit.h"
+
+static void note_frame(void *log, socket_opcode opcode, const uint8_t *content, size_t size) {
+    g_string_append_printf(log, "%d:%u:%.5s ", opcode, (unsigned)size, (const char *)content);
+}
+
+// Reads the bytes in pieces of this size. NULL if they are refused.
+static char *read_frames(const char *bytes, size_t size, size_t piece) {
+    GString *log = g_string_new(NULL);
+    framing *reader = framing_new(note_frame, log);
+    bool is_valid = true;
+    for (size_t at = 0; at < size && is_valid; at += piece)
+        is_valid = framing_read(reader, (const uint8_t *)bytes + at, MIN(piece, size - at));
+    framing_free(reader);
+    return g_string_free(log, !is_valid);
+}
+
+static void frames_are_read_however_they_arrive(void **state) {
+    (void)state;
+    // Two fragments with a ping between them, and an empty message.
+    g_autoptr(GString) stream = g_string_new_len("\x01\x03Hel\x89\x02hi\x80\x02lo\x81\x00", 15);
+    g_autofree char *filling = g_strnfill(65536, 'x');
+    g_string_append_len(g_string_append_len(stream, "\x82\x7e\x01\x00", 4), filling, 256);
+    g_string_append_len(g_string_append_len(stream, "\x81\x7f\0\0\0\0\0\x01\0\0", 10), filling, 65536);
+    g_string_append(stream, "\x88\x02ok");
+    for (size_t piece = 1; piece < 2 * stream->len; piece += 1 + piece / 4) {
+        g_autofree char *log = read_frames(stream->str, stream->len, piece);
+        assert_string_equal(log, "9:2:hi 1:5:Hello 1:0: 2:256:xxxxx 8:2:ok ");
+    }
+}
+
+static void broken_frames_are_refused(void **state) {
+    (void)state;
+    static const char BROKEN[][5] = {"\x81\x81", "\xc1\x01", "\x83\x01",         "\x8b\x01",
+                                     "\x80\x01", "\x09\x01", "\x89\x7e\x01\x00", "\x01\x00\x81\x00"};
+    for (size_t i = 0; i < G_N_ELEMENTS(BROKEN); i++)
+        assert_null(read_frames(BROKEN[i], 4, 4));
+}
+
+static void frames_are_written_masked(void **state) {
+    (void)state;
+    // The example in section 5.7 of RFC 6455.
+    static const uint8_t MASK[] = {0x37, 0xfa, 0x21, 0x3d}, ZEROS[65536];
+    g_autoptr(GByteArray) out = g_byte_array_new();
+    framing_write(out, OPCODE_TEXT, "Hello", 5, MASK);
+    assert_memory_equal(out->data, "\x81\x85\x37\xfa\x21\x3d\x7f\x9f\x4d\x51\x58", 11);
+    framing_write(g_byte_array_set_size(out, 0), OPCODE_TEXT, ZEROS, 126, MASK);
+    assert_memory_equal(out->data, "\x81\xfe\x00\x7e\x37\xfa\x21\x3d\x37", 9);
+    framing_write(g_byte_array_set_size(out, 0), OPCODE_TEXT, ZEROS, sizeof ZEROS, MASK);
+    assert_memory_equal(out->data, "\x81\xff\0\0\0\0\0\x01\0\0\x37", 11);
+}
+
+static void no_mix_of_spending_passes_the_hosts_limits(void **state) {
+    (void)state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GArray) messages = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(GArray) uploads = g_array_new(false, false, sizeof(uint64_t));
+    allowance spent = {0};
+    for (uint64_t now = 0; now < 600 * MINUTE; now += g_rand_int_range(random, 0, 3000) * MILLISECOND) {
+        spending kind = g_rand_int_range(random, 0, SPEND_UPLOAD + 1);
+        if (allowance_spend(&spent, kind, now))
+            g_array_append_val(kind == SPEND_UPLOAD ? uploads : messages, now);
+    }
+    assert_true(messages->len > 8000 && uploads->len > 1300);
+    for (unsigned i = 30; i < messages->len; i++)
+        assert_true(g_array_index(messages, uint64_t, i) - g_array_index(messages, uint64_t, i - 30) >
+                    2 * MINUTE);
+    for (unsigned i = 24; i < uploads->len; i++)
+        assert_true(g_array_index(uploads, uint64_t, i) - g_array_index(uploads, uint64_t, i - 24) >
+                    10 * MINUTE);
+}
+
+// A viewer leaves if its first ping, or two in a row, go unanswered. The relay admits four.
+static void every_viewer_that_the_relay_admits_is_kept(void **state) {
+    (void)state;
+    for (unsigned viewers = 1; viewers <= 4; viewers++) {
+        allowance spent = {0};
+        bool missed[4] = {true, true, true, true};
+        unsigned updates = 0, statistics_sent = 0;
+        for (uint64_t second = 0; second < 3600; second++) {
+            for (uint64_t viewer = 0; viewer < viewers && second >= viewer * 203; viewer++) {
+                if (second == viewer * 203)
+                    assert_true(allowance_spend(&spent, SPEND_REPLY, second * SECOND));
+                if ((second - viewer * 203) % 20)
+                    continue;
+                bool is_answered = allowance_spend(&spent, SPEND_REPLY, second * SECOND);
+                assert_true(is_answered || !missed[viewer]);
+                missed[viewer] = !is_answered;
+            }
+            statistics_sent += second % 10 == 0 && allowance_spend(&spent, SPEND_STATISTICS, second * SECOND);
+            updates += second % 30 == 0 && allowance_spend(&spent, SPEND_UPLOAD, second * SECOND) &&
+                       allowance_spend(&spent, SPEND_UPDATE, second * SECOND);
+        }
+        assert_in_range(updates, viewers < 4 ? 120 : 60, 120);
+        assert_true(viewers > 1 || statistics_sent >= 320);
+    }
+}
+
+static void placeholders_have_sparks_names_and_formats(void **state) {
+    (void)state;
+    statistics *history = statistics_new();
+    g_autoptr(json_t) none = placeholders_describe(history, MINUTE);
+    assert_int_equal(json_object_size(none), 0);
+
+    statistics_add_figures(history, 0, &(system_figures){.cores = 2});
+    for (int64_t second = 0; second <= 60; second++)
+        statistics_add_cpu(history, second * SECOND,
+                           &(cpu_counters){second * 510000000, second * 955, second * 1000, -1});
+    uint64_t now = MINUTE;
+    for (unsigned tick = 0; tick < 1000; tick++)
+        statistics_add_tick(history, now += 60 * MILLISECOND, (tick % 10 ? 41 : 55) * MILLISECOND);
+    g_autoptr(json_t) slow = placeholders_describe(history, now);
+    assert_int_equal(json_object_size(slow), 17);
+    assert_string_equal(json_text(slow, "tps"), "§e16.67§r, §e16.67§r, §e16.67§r, §e16.67§r, §e16.67");
+    assert_string_equal(json_text(slow, "tickduration"),
+                        "§e41.0§7/§e41.0§7/§c55.0§7/§c55.0§r;  §e41.0§7/§e41.0§7/§c55.0§7/§c55.0");
+    assert_string_equal(json_text(slow, "cpu_process"), "§a25%§r, §a25%§r, §a25%");
+    assert_string_equal(json_text(slow, "cpu_system_15m"), "§c95%");
+
+    for (unsigned tick = 0; tick < 200; tick++)
+        statistics_add_tick(history, now += 40 * MILLISECOND, 2 * MILLISECOND);
+    g_autoptr(json_t) hurried = placeholders_describe(history, now);
+    assert_string_equal(json_text(hurried, "tps_5s"), "§a*20.0");
+    for (unsigned tick = 0; tick < 300; tick++)
+        statistics_add_tick(history, now += 50 * MILLISECOND, 2 * MILLISECOND);
+    g_autoptr(json_t) steady = placeholders_describe(history, now);
+    assert_string_equal(json_text(steady, "tps_10s"), "§a20.0");
+    assert_string_equal(json_text(steady, "tickduration_10s"), "§a2.0§7/§a2.0§7/§a2.0§7/§a2.0");
+    statistics_free(history);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(frames_are_read_however_they_arrive),
+        cmocka_unit_test(broken_frames_are_refused),
+        cmocka_unit_test(frames_are_written_masked),
+        cmocka_unit_test(no_mix_of_spending_passes_the_hosts_limits),
+        cmocka_unit_test(every_viewer_that_the_relay_admits_is_kept),
+        cmocka_unit_test(placeholders_have_sparks_names_and_formats),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,146 @@
+// Hours of checkpoints, on a simulated clock, must add up to the profile that a stop would have given.
+#include "recorder/recovery/recover.h"
+#include "recorder/recovery/store.h"
+#include "recorder/unasked.h"
+#include "simulation.h"
+#include "spark/read.h"
+#include "unit.h"
+
+#include <glib/gstdio.h>
+#include <math.h>
+
+static void remove_tree(const char *path) {
+    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        remove_tree(inner);
+    }
+    g_remove(path);
+}
+
+static int make_folder(void **folder) {
+    return !(*folder = g_dir_make_tmp("tickwise-XXXXXX", NULL));
+}
+
+static int remove_folder(void **folder) {
+    remove_tree(*folder);
+    g_free(*folder);
+    return 0;
+}
+
+static spark_file *read_only_profile(const char *data_folder) {
+    g_autofree char *folder = g_build_filename(data_folder, "profiles", NULL);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autofree char *path = g_build_filename(folder, g_dir_read_name(listing), NULL);
+    assert_null(g_dir_read_name(listing));
+    spark_file *file = spark_file_read(path, NULL);
+    assert_non_null(file);
+    g_unlink(path);
+    return file;
+}
+
+// Each path's weights in all windows.
+static GHashTable *weights_by_path(const spark_file *file) {
+    GHashTable *weights = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autofree char **paths = g_new(char *, file->tree.node_count);
+    for (uint32_t i = 0; i < file->tree.node_count; i++) {
+        const spark_node *node = &file->tree.nodes[i];
+        paths[i] = g_strconcat(node->depth ? paths[node->parent] : "", ";",
+                               file->tree.functions[node->function].name, NULL);
+        double *of_window = g_new0(double, file->window_count + 1);
+        spark_file_window_weights(file, node, of_window);
+        assert_true(g_hash_table_insert(weights, paths[i], of_window));
+    }
+    return weights;
+}
+
+static void assert_same_profile(const spark_file *found, const spark_file *expected) {
+    assert_int_equal(found->window_count, expected->window_count);
+    assert_int_equal(found->data->n_time_window_statistics, expected->window_count);
+    assert_int_equal(found->data->metadata->number_of_ticks, expected->data->metadata->number_of_ticks);
+    assert_int_equal(found->tree.node_count, expected->tree.node_count);
+    g_autoptr(GHashTable) all_found = weights_by_path(found);
+    g_autoptr(GHashTable) all_expected = weights_by_path(expected);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, all_expected);
+    for (void *path, *weights; g_hash_table_iter_next(&each, &path, &weights);) {
+        const double *recovered = g_hash_table_lookup(all_found, path);
+        assert_non_null(recovered);
+        for (unsigned window = 0; window < expected->window_count; window++)
+            assert_true(fabs(recovered[window] - ((double *)weights)[window]) < 1e-6);
+    }
+}
+
+static unsigned count_checkpoints(const char *data_folder) {
+    g_autoptr(GPtrArray) folders = store_claim_abandoned(data_folder);
+    assert_int_equal(folders->len, 1);
+    g_autoptr(GDir) listing = g_dir_open(((store_folder *)folders->pdata[0])->path, 0, NULL);
+    unsigned count = 0;
+    while (g_dir_read_name(listing))
+        count++;
+    store_release(folders->pdata[0]);
+    return count;
+}
+
+// Checkpoints begin after `before` minutes and go on for `during`. Returns how many files they left.
+static unsigned check_recovery(const char *folder, bool is_background, unsigned before, unsigned during,
+                               unsigned windows) {
+    simulation *simulated =
+        simulation_new(&(profile_options){.interval = 10, .is_background = is_background}, 8);
+    assert_true(simulation_run(simulated, before * MINUTE));
+    simulated->saved = checkpoints_new(folder, simulated->run->content);
+    assert_true(simulation_run(simulated, during * MINUTE + 20 * SECOND));
+    recording_settle(simulated->run, 0, simulated->shared);
+    assert_true(checkpoints_write(simulated->saved, simulated->run, NULL));
+    checkpoints_free(simulated->saved, true);
+    unsigned count = count_checkpoints(folder);
+
+    g_autoptr(sender) console = sender_console(NULL);
+    recovery_finish(recovery_start(folder, console));
+    g_autoptr(spark_file) recovered = read_only_profile(folder);
+    g_autofree char *path = g_build_filename(folder, "profiles", "direct", NULL);
+    assert_true(profile_save(simulated->run->content, path, NULL));
+    g_autoptr(spark_file) direct = read_only_profile(folder);
+    assert_int_equal(direct->window_count, windows);
+    assert_same_profile(recovered, direct);
+    simulation_free(simulated);
+    return count;
+}
+
+static void the_background_profile_drops_its_old_windows(void **folder) {
+    assert_in_range(check_recovery(*folder, true, 56, 8, 61), 64, 70);
+}
+
+static void a_whole_checkpoint_replaces_an_hour_of_parts(void **folder) {
+    assert_in_range(check_recovery(*folder, true, 0, 62, 61), 10, 30);
+}
+
+static void a_long_profile_widens_its_windows(void **folder) {
+    assert_in_range(check_recovery(*folder, false, 117, 8, 63), 30, 50);
+}
+
+static void a_large_profile_is_folded_to_its_limit(void **folder) {
+    (void)folder;
+    simulation *simulated = simulation_new(&(profile_options){.interval = 10}, 0);
+    assert_true(simulation_run(simulated, 3 * MINUTE));
+    const profile *content = simulated->run->content;
+    assert_true(export_lightest_within(content, UNASKED_FILE_BYTES) == 0);
+    const size_t limit = 20000;
+    uint8_t scratch[1];
+    ProtobufCBufferSimple out = PROTOBUF_C_BUFFER_SIMPLE_INIT(scratch);
+    g_autofree bool *is_shown = g_new0(bool, frames_count(simulated->facts.frames));
+    export_threads(content, export_lightest_within(content, limit), is_shown, &out.base);
+    assert_in_range(out.len, limit / 2, limit);
+    g_free(out.data);
+    simulation_free(simulated);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_background_profile_drops_its_old_windows),
+        cmocka_unit_test(a_whole_checkpoint_replaces_an_hour_of_parts),
+        cmocka_unit_test(a_long_profile_widens_its_windows),
+        cmocka_unit_test(a_large_profile_is_folded_to_its_limit),
+    };
+    return cmocka_run_group_tests(tests, make_folder, remove_folder);
+}
