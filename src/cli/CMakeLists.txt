@@ -10,6 +10,7 @@ add_executable(tickwise
   report_output.c
   run.c
   spark.c
+  symbolize.c
 )
 target_link_libraries(tickwise PRIVATE
   PkgConfig::GLIB
@@ -17,6 +18,7 @@ target_link_libraries(tickwise PRIVATE
   PkgConfig::JANSSON
   tickwise_enum_jar
   tickwise_report
+  tickwise_symbolize
 )
 tickwise_sanitize(tickwise)
 install(TARGETS tickwise)

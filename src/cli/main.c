@@ -14,6 +14,7 @@ static const struct {
     {"report", cli_report, "Show where the time or memory went in a profile"},
     {"diff", cli_diff, "Show what grew and what shrank between two profiles"},
     {"enums", cli_enums, "List or remove the copies that Enum.values() makes in a jar"},
+    {"symbolize", cli_symbolize, "Replace the addresses in a profile with names from a file of symbols"},
     {NULL, NULL, NULL},
 };
 

@@ -23,7 +23,7 @@ static int find_format(const cli_format *formats, const char *name, const char *
     return name ? -1 : 0;
 }
 
-static bool is_same_file(const char *first, const char *second) {
+bool cli_is_same_file(const char *first, const char *second) {
     GStatBuf a, b;
     if (g_stat(first, &a) || g_stat(second, &b))
         return false;
@@ -45,7 +45,7 @@ static char *find_mistake(const cli_report_command *command, const cli_report_re
     if (request->top < 1)
         return g_strdup("--top must be 1 or more");
     for (char **input = request->inputs; request->output && *input; input++)
-        if (is_same_file(*input, request->output))
+        if (cli_is_same_file(*input, request->output))
             return g_strdup("-o names the profile itself, which would be lost");
     return NULL;
 }

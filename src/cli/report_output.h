@@ -29,6 +29,8 @@ bool cli_report_parse(const cli_report_command *command, char **argv, cli_report
 void cli_report_request_clear(cli_report_request *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(cli_report_request, cli_report_request_clear)
 
+bool cli_is_same_file(const char *first, const char *second);
+
 // Each says what went wrong and returns NULL or false.
 spark_file *cli_report_read(const char *path);
 FILE *cli_report_open(const cli_report_request *request);

@@ -2,15 +2,28 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 tickwise_library(tickwise_symbols
   SOURCES
     decode.c demangle.c file.c image.c module.c table.c text.c ${TICKWISE_SYSTEM}/system.c
-  LINK tickwise_eh_frame PkgConfig::GLIB OpenSSL::Crypto ZLIB::ZLIB ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
+    exact/fit.c exact/folder.c exact/list.c exact/source.c
+    pe/functions.c pe/image.c pe/msf.c pe/pdb.c pe/symbols.c pe/undecorate.c pe/undecorate_types.c
+    recover/build.c recover/cache.c recover/callers.c recover/cxx.c recover/evidence.c recover/index.c
+    recover/itanium.c recover/msvc.c recover/recover.c recover/references.c
+    recover/strings.c recover/vtables.c
+  LINK PkgConfig::GLIB OpenSSL::Crypto ZLIB::ZLIB ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
 
+# Windows has no libelf.
+set(formats &pe_format)
 if(NOT WIN32)
   pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
   target_sources(tickwise_symbols PRIVATE elf/image.c elf/relocations.c elf/symbols.c)
-  target_link_libraries(tickwise_symbols PUBLIC PkgConfig::LIBELF)
-  target_compile_definitions(tickwise_symbols PRIVATE "TICKWISE_IMAGE_FORMATS=&elf_format")
+  target_link_libraries(tickwise_symbols PUBLIC tickwise_eh_frame PkgConfig::LIBELF)
+  string(APPEND formats ,&elf_format)
 endif()
+set_source_files_properties(image.c PROPERTIES COMPILE_DEFINITIONS TICKWISE_IMAGE_FORMATS=${formats})
+
+tickwise_library(tickwise_symbolize
+  SOURCES exact/assign.c exact/merge.c exact/profile.c
+  LINK tickwise_symbols tickwise_spark PkgConfig::JANSSON)

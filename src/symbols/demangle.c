@@ -1,5 +1,7 @@
 #include "symbols/demangle.h"
 
+#include "symbols/pe/undecorate.h"
+
 #include <glib.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -31,7 +33,17 @@ static char *run(demangler *demangle, const char *symbol, int options) {
 }
 
 char *demangle_symbol(const char *symbol) {
+    if (*symbol == '?')
+        return undecorate_symbol(symbol);
     // Rust's older scheme is also valid C++, with a hash for a last name.
     char *text = run(rust_demangle_callback, symbol, 0);
     return text ? text : run(cplus_demangle_v3_callback, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+}
+
+char *demangle_type(const char *name) {
+    if (*name == '.')
+        return undecorate_type(name);
+    // GCC marks a type that is local to its file with a star.
+    return run(cplus_demangle_v3_callback, name + (*name == '*'),
+               DMGL_PARAMS | DMGL_ANSI | DMGL_TYPES | DMGL_RET_DROP);
 }

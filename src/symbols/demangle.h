@@ -3,3 +3,6 @@
 
 // "Level::tick(int) const", without a return type. NULL when `symbol` is not mangled.
 char *demangle_symbol(const char *symbol);
+
+// "Level" for the name in a class's type information, under either ABI. NULL for anything else.
+char *demangle_type(const char *name);

@@ -2,13 +2,12 @@
 
 #include "symbols/system.h"
 
-#include <glib/gstdio.h>
 #include <openssl/evp.h>
 #include <string.h>
 
 enum {
     BLOCK_SIZE = 2048,
-    BLOCK_COUNT = 61, // a prime, since a binary search strides by powers of two
+    BLOCK_COUNT = 251, // a prime, since a binary search strides by powers of two
     SCAN_SIZE = 128 * 1024,
 };
 
@@ -39,7 +38,7 @@ void binary_file_close(binary_file *file) {
         return;
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         g_free(file->blocks[i]);
-    g_close(file->descriptor, NULL);
+    symbols_system_close(file->descriptor);
     g_free(file);
 }
 
@@ -137,14 +136,27 @@ static void add_to_digest(void *digest, const void *bytes, size_t size, uint64_t
 }
 
 // OpenSSL uses the processor's SHA instructions, which GLib does not.
-char *binary_file_sha256(binary_file *file) {
+char *binary_file_parts_sha256(binary_file *file, const file_range *parts, size_t count) {
     uint8_t sum[32];
     EVP_MD_CTX *digest = EVP_MD_CTX_new();
-    bool done = EVP_DigestInit(digest, EVP_sha256()) &&
-                binary_file_scan(file, 0, file->stamp.size, 1, add_to_digest, digest) &&
-                EVP_DigestFinal(digest, sum, NULL);
+    bool done = EVP_DigestInit(digest, EVP_sha256());
+    for (size_t i = 0; i < count && done; i++)
+        done = binary_file_scan(file, parts[i].offset, parts[i].size, 1, add_to_digest, digest);
+    done = done && EVP_DigestFinal(digest, sum, NULL);
     EVP_MD_CTX_free(digest);
     return done ? hex_string(sum, sizeof sum) : NULL;
+}
+
+char *binary_file_sha256(binary_file *file) {
+    return binary_file_parts_sha256(file, &(file_range){0, file->stamp.size}, 1);
+}
+
+bool symbols_fail(GError **error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    g_propagate_error(error, g_error_new_valist(g_quark_from_static_string("symbols"), 0, format, arguments));
+    va_end(arguments);
+    return false;
 }
 
 char *hex_string(const uint8_t *bytes, size_t size) {

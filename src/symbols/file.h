@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef struct binary_file binary_file;
 
@@ -31,7 +32,28 @@ typedef void binary_visitor(void *context, const void *records, size_t size, uin
 bool binary_file_scan(binary_file *file, uint64_t offset, uint64_t size, size_t record_size,
                       binary_visitor *visit, void *context);
 
-// Lower-case hex, or NULL when the file changed.
+typedef struct {
+    uint64_t offset, size;
+} file_range;
+
+// Lower-case hex of the hash of the whole file, or of some parts, or NULL when the file changed.
 char *binary_file_sha256(binary_file *file);
+char *binary_file_parts_sha256(binary_file *file, const file_range *parts, size_t count);
 
 char *hex_string(const uint8_t *bytes, size_t size);
+
+// Little-endian numbers at any alignment.
+static inline uint16_t load_16(const void *bytes) {
+    uint16_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+static inline uint32_t load_32(const void *bytes) {
+    uint32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+// Sets the error and returns false.
+bool symbols_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -2,6 +2,19 @@
 
 static const image_format *const formats[] = {TICKWISE_IMAGE_FORMATS};
 
+enum {
+    MAX_REGIONS = 256
+};
+
+void image_add_region(binary_image *image, uint64_t address, uint64_t size, uint64_t offset,
+                      region_kind kind) {
+    uint64_t file_size = binary_file_size(image->file);
+    image_region region = {{address, address + size}, offset, kind};
+    if (offset <= file_size && size <= file_size - offset && address < region.range.end &&
+        image->regions->len < MAX_REGIONS)
+        g_array_append_val(image->regions, region);
+}
+
 binary_image *image_open(binary_file *file) {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         binary_image *image = formats[i]->open(file);
@@ -19,6 +32,17 @@ void image_close(binary_image *image) {
     image->format->close(image);
 }
 
+char *image_code_sha256(binary_image *image) {
+    file_range parts[MAX_REGIONS];
+    size_t count = 0;
+    for (size_t i = 0; i < image->regions->len; i++) {
+        const image_region *region = &g_array_index(image->regions, image_region, i);
+        if (region->kind == REGION_CODE)
+            parts[count++] = (file_range){region->offset, region->range.end - region->range.start};
+    }
+    return count ? binary_file_parts_sha256(image->file, parts, count) : NULL;
+}
+
 const image_region *image_region_at(const binary_image *image, uint64_t address) {
     for (size_t i = 0; i < image->regions->len; i++) {
         const image_region *region = &g_array_index(image->regions, image_region, i);
@@ -26,6 +50,11 @@ const image_region *image_region_at(const binary_image *image, uint64_t address)
             return region;
     }
     return NULL;
+}
+
+bool image_is(const binary_image *image, uint64_t address, region_kind kind) {
+    const image_region *region = image_region_at(image, address);
+    return region && region->kind == kind;
 }
 
 static uint64_t offset_of(const image_region *region, uint64_t address) {

@@ -2,26 +2,41 @@
 #include "symbols/symbols.h"
 
 #include "symbols/decode.h"
-#include "symbols/image.h"
+#include "symbols/exact/folder.h"
+#include "symbols/recover/callers.h"
+#include "symbols/recover/recover.h"
 #include "symbols/text.h"
 
 #include <inttypes.h>
 
+// A smaller file is indexed in less time than a cache would take.
+enum {
+    MIN_CACHED_SIZE = 8 << 20
+};
+
 struct symbol_module {
     char *path; // NULL for the vDSO
     char *label;
-    char *build_id;
-    char *sha256;
+    char *symbols_folder, *cache_folder;
+    char *build_id, *sha256, *code_sha256;
     binary_file *file;   // NULL when unreadable, or not the file that was loaded
     binary_image *image; // NULL too when the format is unknown
-    GPtrArray *tables;   // of symbol_table, the best first; read at first use
+    GHashTable *callers;
+    bool has_new_callers;
+    // Each is made at first use.
+    GPtrArray *tables, *slow_tables;
+    symbol_folder *supplied;
+    recovery *labels;
 };
 
 symbol_module *symbol_module_open(const char *path, const uint8_t *build_id, unsigned build_id_size,
-                                  const symbol_options *options G_GNUC_UNUSED) {
+                                  const symbol_options *options) {
     symbol_module *module = g_new0(symbol_module, 1);
     module->path = g_strdup(path);
     module->label = text_module_label(path ? path : "vdso");
+    module->symbols_folder = options ? g_strdup(options->symbols_folder) : NULL;
+    module->cache_folder = options ? g_strdup(options->cache_folder) : NULL;
+    module->callers = callers_new();
     module->file = binary_file_open(path);
     module->image = module->file ? image_open(module->file) : NULL;
     const char *found = module->image ? module->image->build_id : NULL;
@@ -36,69 +51,147 @@ symbol_module *symbol_module_open(const char *path, const uint8_t *build_id, uns
 void symbol_module_close(symbol_module *module) {
     if (!module)
         return;
+    recovery_free(module->labels);
+    g_hash_table_unref(module->callers);
+    folder_free(module->supplied);
+    g_clear_pointer(&module->slow_tables, g_ptr_array_unref);
     g_clear_pointer(&module->tables, g_ptr_array_unref);
     image_close(module->image);
     binary_file_close(module->file);
     g_free(module->path);
     g_free(module->label);
+    g_free(module->symbols_folder);
+    g_free(module->cache_folder);
     g_free(module->build_id);
     g_free(module->sha256);
+    g_free(module->code_sha256);
     g_free(module);
 }
 
-static GPtrArray *tables_of(symbol_module *module) {
-    if (!module->tables) {
-        module->tables = g_ptr_array_new_with_free_func((GDestroyNotify)symbol_table_free);
-        if (module->image)
-            module->image->format->load_symbols(module->image, module->path, module->tables);
+static GPtrArray *loaded(symbol_module *module, GPtrArray **tables, symbol_loader *load) {
+    if (!*tables) {
+        *tables = symbol_tables_new();
+        if (load)
+            load(module->image, module->path, *tables);
     }
-    return module->tables;
+    return *tables;
 }
 
 uint64_t symbol_module_function(symbol_module *module, uint64_t address) {
-    GPtrArray *tables = tables_of(module);
-    uint64_t start;
-    for (size_t i = 0; i < tables->len; i++)
-        if (symbol_table_find(tables->pdata[i], address, &start))
-            return start;
+    binary_image *image = module->image;
     address_range function;
-    if (module->image && module->image->format->find_function(module->image, address, &function))
+    if (image && (symbol_tables_find(loaded(module, &module->tables, image->format->load_symbols), address,
+                                     &function.start) ||
+                  image->format->find_function(image, address, &function)))
         return function.start;
     return address;
 }
 
+static build_identity identify(void *context) {
+    symbol_module *module = context;
+    return (build_identity){module->build_id, symbol_module_sha256(module),
+                            symbol_module_code_sha256(module)};
+}
+
 static char *symbol_at(symbol_module *module, uint64_t address) {
-    GPtrArray *tables = tables_of(module);
-    char *symbol = NULL;
-    for (size_t i = 0; i < tables->len && !symbol; i++)
-        symbol = symbol_table_name(tables->pdata[i], address);
+    const image_format *format = module->image->format;
+    char *symbol =
+        symbol_tables_name(loaded(module, &module->slow_tables, format->load_slow_symbols), address);
+    if (!symbol)
+        symbol = symbol_tables_name(loaded(module, &module->tables, format->load_symbols), address);
     return symbol;
+}
+
+static char *supplied_symbol(symbol_module *module, uint64_t address) {
+    if (module->symbols_folder && !module->supplied)
+        module->supplied = folder_load(module->symbols_folder,
+                                       (folder_client){module->image, module->label, identify, module});
+    return module->supplied ? folder_name(module->supplied, address) : NULL;
 }
 
 static char *stub_target(symbol_module *module, uint64_t address) {
     binary_image *image = module->image;
-    if (!image || !image->format->is_stub(image, address))
+    if (!image->format->is_stub(image, address))
         return NULL;
     uint64_t resolver = 0;
     char *symbol = image->format->import_at(image, decode_stub_slot(image, address), &resolver);
     return resolver ? symbol_at(module, resolver) : symbol;
 }
 
+static bool name_exactly(symbol_module *module, uint64_t function, symbol_name *name) {
+    g_autofree char *symbol = symbol_at(module, function);
+    g_autofree char *target = symbol ? NULL : stub_target(module, function);
+    if (target && *target) {
+        text_name_function(name, target);
+        g_autofree char *method = name->method_name;
+        name->method_name = g_strconcat(method, module->image->format->stub_suffix, NULL);
+        return true;
+    }
+    if (!symbol)
+        symbol = supplied_symbol(module, function);
+    if (symbol)
+        text_name_function(name, symbol);
+    return symbol;
+}
+
+static char *known_name(void *module, uint64_t function) {
+    symbol_name name = {0};
+    name_exactly(module, function, &name);
+    g_free(name.method_desc);
+    return name.method_name;
+}
+
+static image_index *cached_index(symbol_module *module) {
+    bool is_worth_it = module->cache_folder && binary_file_size(module->file) >= MIN_CACHED_SIZE;
+    const char *sha256 = is_worth_it ? symbol_module_sha256(module) : NULL;
+    image_index *index = sha256 ? index_load(module->image, module->cache_folder, sha256) : NULL;
+    if (index)
+        return index;
+    index = index_new(module->image);
+    index_build(index);
+    if (sha256 && binary_file_intact(module->file))
+        index_store(index, module->cache_folder, sha256);
+    return index;
+}
+
+static char *guess_at(symbol_module *module, uint64_t function) {
+    if (!module->labels)
+        module->labels = recovery_new(cached_index(module), module->callers, known_name, module);
+    g_autofree char *label = recovery_label(module->labels, function);
+    // A read that failed may have hidden a conflict.
+    return label && binary_file_intact(module->file) ? text_printable(label) : NULL;
+}
+
 symbol_name symbol_module_name(symbol_module *module, uint64_t function) {
     symbol_name name = {.class_name = g_strdup(module->label)};
-    g_autofree char *target = stub_target(module, function);
-    g_autofree char *symbol = symbol_at(module, function);
-    if (target && *target) {
-        text_name_function(&name, target);
-        g_autofree char *method = name.method_name;
-        name.method_name = g_strconcat(method, "@plt", NULL);
-    } else if (symbol) {
-        text_name_function(&name, symbol);
-    } else {
-        name.method_name = g_strdup_printf("0x%" PRIx64, function);
-        name.method_desc = g_strdup("");
-    }
+    if (module->image && name_exactly(module, function, &name))
+        return name;
+    g_autofree char *guess = module->image ? guess_at(module, function) : NULL;
+    name.method_name = guess ? g_strdup_printf("0x%" PRIx64 " [%s]", function, guess)
+                             : g_strdup_printf("0x%" PRIx64, function);
+    name.method_desc = g_strdup("");
     return name;
+}
+
+void symbol_module_note_call(symbol_module *module, uint64_t function, const symbol_module *caller_module,
+                             uint64_t caller) {
+    module->has_new_callers |=
+        callers_note(module->callers, function, caller_module == module ? caller : UINT64_MAX);
+}
+
+bool symbol_module_refresh(symbol_module *module) {
+    bool may_guess_better = module->has_new_callers && module->labels;
+    module->has_new_callers = false;
+    if (!module->supplied || !folder_changed(module->supplied, module->symbols_folder))
+        return may_guess_better;
+    g_clear_pointer(&module->supplied, folder_free);
+    g_clear_pointer(&module->labels, recovery_free);
+    return true;
+}
+
+const char *const *symbol_module_notes(symbol_module *module) {
+    static const char *const none[] = {NULL};
+    return module->supplied ? (const char *const *)module->supplied->notes->pdata : none;
 }
 
 void symbol_name_clear(symbol_name *name) {
@@ -115,6 +208,12 @@ const char *symbol_module_sha256(symbol_module *module) {
     if (!module->sha256 && module->file)
         module->sha256 = binary_file_sha256(module->file);
     return module->sha256;
+}
+
+const char *symbol_module_code_sha256(symbol_module *module) {
+    if (!module->code_sha256 && module->image && !module->build_id)
+        module->code_sha256 = image_code_sha256(module->image);
+    return module->code_sha256;
 }
 
 const char *symbol_module_build_id(symbol_module *module) {

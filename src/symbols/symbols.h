@@ -15,7 +15,8 @@ typedef struct {
 // Opens the file and keeps it open, so that renaming or deleting it later does no harm. It reads next
 // to nothing yet, because most modules are never sampled. `path` is NULL for the vDSO. `build_id` is
 // that of the loaded image (size 0 without one); a file with another gives addresses only, as an
-// unreadable one does. Never returns NULL.
+// unreadable one does. For a PE image it is the 20 bytes after "RSDS" in its CodeView record. Never
+// returns NULL.
 symbol_module *symbol_module_open(const char *path, const uint8_t *build_id, unsigned build_id_size,
                                   const symbol_options *options);
 void symbol_module_close(symbol_module *module);
@@ -36,9 +37,22 @@ typedef struct {
 symbol_name symbol_module_name(symbol_module *module, uint64_t function);
 void symbol_name_clear(symbol_name *name);
 
+// Tells of a sampled call, which may lend the function its caller's name. `caller_module` may be NULL.
+void symbol_module_note_call(symbol_module *module, uint64_t function, const symbol_module *caller_module,
+                             uint64_t caller);
+
+// Takes in new calls, and looks at the symbols folder again. Returns true if names given so far may be out of
+// date.
+bool symbol_module_refresh(symbol_module *module);
+
+// What became of each file in the symbols folder that seemed meant for the module. Ends with NULL.
+const char *const *symbol_module_notes(symbol_module *module);
+
 // The module's class_name. The module owns the string.
 const char *symbol_module_label(symbol_module *module);
 
 // Lower-case hex, or NULL when unknown. The module owns the strings.
 const char *symbol_module_sha256(symbol_module *module);
+// Of the code alone, which stripping leaves as it is. Only for a module without a build id.
+const char *symbol_module_code_sha256(symbol_module *module);
 const char *symbol_module_build_id(symbol_module *module);

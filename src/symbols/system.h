@@ -18,6 +18,8 @@ int symbols_system_open(const char *path);
 // A descriptor for a copy of the code that the kernel maps into every process, or -1.
 int symbols_system_open_vdso(void);
 
+void symbols_system_close(int descriptor);
+
 bool symbols_system_stamp(int descriptor, file_stamp *stamp);
 
 // Reads exactly `size` bytes.

@@ -76,11 +76,23 @@ static const symbol *find(symbol_table *table, uint64_t address) {
     return low && symbols[low - 1].address == address ? &symbols[low - 1] : NULL;
 }
 
-bool symbol_table_find(symbol_table *table, uint64_t address, uint64_t *start) {
-    const symbol *found = find(table, address);
-    if (found)
-        *start = found->address;
-    return found;
+uint64_t symbol_table_address(const symbol_table *table, size_t position) {
+    return g_array_index(table->symbols, symbol, position).address;
+}
+
+GPtrArray *symbol_tables_new(void) {
+    return g_ptr_array_new_with_free_func((GDestroyNotify)symbol_table_free);
+}
+
+bool symbol_tables_find(GPtrArray *tables, uint64_t address, uint64_t *start) {
+    for (size_t i = 0; i < tables->len; i++) {
+        const symbol *found = find(tables->pdata[i], address);
+        if (found) {
+            *start = found->address;
+            return true;
+        }
+    }
+    return false;
 }
 
 // Lower is more familiar: malloc before __libc_malloc, memcmp before the weak bcmp, free before cfree.
@@ -89,7 +101,7 @@ static uint64_t strangeness(const char *name, symbol_rank rank) {
     return underscores << 32 | (uint64_t)rank << 24 | strcspn(name, "@");
 }
 
-char *symbol_table_name(symbol_table *table, uint64_t address) {
+static char *name_at(symbol_table *table, uint64_t address) {
     const symbol *last = find(table, address);
     if (!last)
         return NULL;
@@ -108,4 +120,12 @@ char *symbol_table_name(symbol_table *table, uint64_t address) {
         }
     }
     return best;
+}
+
+char *symbol_tables_name(GPtrArray *tables, uint64_t address) {
+    char *name = NULL;
+    if (symbol_tables_find(tables, address, &address))
+        for (size_t i = 0; i < tables->len && !name; i++)
+            name = name_at(tables->pdata[i], address);
+    return name;
 }

@@ -29,8 +29,14 @@ void symbol_table_free(symbol_table *table);
 void symbol_table_add(symbol_table *table, uint64_t address, uint64_t size, symbol_rank rank, uint32_t key);
 size_t symbol_table_count(const symbol_table *table);
 
+// The address of the symbol at `position`, which is less than the count.
+uint64_t symbol_table_address(const symbol_table *table, size_t position);
+
+// A list of tables, the best first, that owns them.
+GPtrArray *symbol_tables_new(void);
+
 // Finds the start of the symbol that holds `address`.
-bool symbol_table_find(symbol_table *table, uint64_t address, uint64_t *start);
+bool symbol_tables_find(GPtrArray *tables, uint64_t address, uint64_t *start);
 
 // The most familiar name of the symbol that holds `address`, still mangled, or NULL.
-char *symbol_table_name(symbol_table *table, uint64_t address);
+char *symbol_tables_name(GPtrArray *tables, uint64_t address);

@@ -52,12 +52,17 @@ char *text_printable(const char *text) {
     return g_string_free(printable, FALSE);
 }
 
-// The viewer dims a class name up to its last dot, so the label has none.
-char *text_module_label(const char *path) {
+const char *text_file_name(const char *path) {
     const char *name = path;
     for (const char *at = path; *at; at++)
         if (*at == '/' || *at == '\\')
             name = at + 1;
+    return name;
+}
+
+// The viewer dims a class name up to its last dot, so the label has none.
+char *text_module_label(const char *path) {
+    const char *name = text_file_name(path);
     name += strspn(name, ".");
     size_t length = strcspn(name, ".");
     if (name[length] && g_ascii_isdigit(name[length + 1])) { // libc-2.31.so
@@ -74,8 +79,19 @@ char *text_module_label(const char *path) {
     return g_strconcat(label, g_strv_contains(reserved_labels, label) ? "_" : "", NULL);
 }
 
+// Clang names a lambda in a PDB by its place: "`lambda at /home/me/level.cpp:12:3'".
+static void drop_folders(GString *text) {
+    for (char *place = text->str; (place = strstr(place, " at "));) {
+        place += strlen(" at ");
+        size_t drive = *place && place[1] == ':' ? 2 : 0;
+        g_autofree char *path = g_strndup(place, drive + strcspn(place + drive, ":"));
+        g_string_erase(text, place - text->str, text_file_name(path) - path);
+    }
+}
+
 static char *abbreviated(const char *text) {
     g_autoptr(GString) shorter = g_string_new(text);
+    drop_folders(shorter);
     for (size_t i = 0; i < G_N_ELEMENTS(abbreviations); i++)
         g_string_replace(shorter, abbreviations[i][0], abbreviations[i][1], 0);
     return text_printable(shorter->str);
@@ -87,10 +103,10 @@ static void cut_at(char *text, const char *suffix) {
         *found = '\0';
 }
 
-// Where the parameter list of "a::b<c (d)>(e (*)(f)) const" opens, or the end without one.
+// It is the last pair of brackets: "a::b<c (d)>(e (*)(f)) const". A PDB gives names without one.
 static size_t parameters_start(const char *text) {
     const char *close = strrchr(text, ')');
-    if (close && !strpbrk(close, ":>}'")) {
+    if (close && !strpbrk(close, ":>}'") && !g_str_has_suffix(text, "operator()")) {
         int depth = 0;
         for (size_t at = close - text; at > 0; at--) {
             depth += (text[at] == ')') - (text[at] == '(');

@@ -3,7 +3,10 @@
 
 #include "symbols/symbols.h"
 
-// "libc" for /usr/lib/libc.so.6, with either kind of slash.
+// The part of `path` after the last slash of either kind.
+const char *text_file_name(const char *path);
+
+// "libc" for /usr/lib/libc.so.6.
 char *text_module_label(const char *path);
 
 // Valid UTF-8 on one line, of a length that a viewer can show.

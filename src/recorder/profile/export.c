@@ -39,10 +39,14 @@ static void describe_module(json_t *modules, symbol_module *module, bool is_exec
     if (!module || json_object_get(modules, symbol_module_label(module)))
         return;
     const char *build_id = symbol_module_build_id(module);
+    json_t *notes = NULL;
+    for (const char *const *note = symbol_module_notes(module); *note; note++)
+        json_array_append_new(notes ? notes : (notes = json_array()), json_string(*note));
     json_object_set_new(modules, symbol_module_label(module),
-                        json_pack("{sbss*ss*}", "executable", is_executable, "sha256",
+                        json_pack("{sbss*ss*ss*so*}", "executable", is_executable, "sha256",
                                   is_executable || !build_id ? symbol_module_sha256(module) : NULL,
-                                  "build_id", build_id));
+                                  "build_id", build_id, "code_sha256", symbol_module_code_sha256(module),
+                                  "symbol_files", notes));
 }
 
 static void export_extras(message_pool *pool, Spark__SamplerMetadata *metadata, const profile *content,
@@ -125,7 +129,21 @@ static void export_sources(message_pool *pool, Spark__SamplerData *data, server_
     }
 }
 
+// A function without a name may borrow its callers'.
+static void update_names(const profile *content) {
+    const tree_node *nodes = content->tree->nodes;
+    for (uint32_t node = TREE_TOP + 1; node < content->tree->node_count; node++) {
+        if (nodes[node].parent == TREE_TOP)
+            continue;
+        const tree_node *caller = &nodes[nodes[node].parent];
+        frames_note_call(content->server->frames, nodes[node].frame,
+                         caller->parent == TREE_TOP ? FRAME_UNKNOWN_CODE : caller->frame);
+    }
+    frames_refresh_names(content->server->frames);
+}
+
 void profile_export(const profile *content, const export_options *options, ProtobufCBuffer *out) {
+    update_names(content);
     g_autofree bool *is_shown = g_new0(bool, frames_count(content->server->frames));
     export_threads(content, options->lightest, is_shown, out);
     export_description(content, is_shown, options->channel, out);

@@ -213,6 +213,27 @@ const symbol_name *frames_name(frame_table *table, uint32_t number) {
     return &item->name;
 }
 
+void frames_note_call(frame_table *table, uint32_t number, uint32_t caller) {
+    const frame *item = table->frames->pdata[number], *from = table->frames->pdata[caller];
+    if (item->module && caller != FRAME_INCOMPLETE && caller != FRAME_OMITTED)
+        symbol_module_note_call(item->module, item->function, from->module, from->function);
+}
+
+static void refresh_file(G_GNUC_UNUSED void *identity, void *file, void *frames) {
+    symbol_module *module = ((module_file *)file)->symbols;
+    if (!symbol_module_refresh(module))
+        return;
+    for (unsigned i = 0; i < ((GPtrArray *)frames)->len; i++) {
+        frame *item = ((GPtrArray *)frames)->pdata[i];
+        if (item->module == module)
+            symbol_name_clear(&item->name);
+    }
+}
+
+void frames_refresh_names(frame_table *table) {
+    g_hash_table_foreach(table->files, refresh_file, table->frames);
+}
+
 symbol_module *frames_module(const frame_table *table, uint32_t number) {
     return ((const frame *)table->frames->pdata[number])->module;
 }

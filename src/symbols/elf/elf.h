@@ -2,12 +2,9 @@
 #pragma once
 
 #include "symbols/image.h"
+#include "unwind/eh_frame.h"
 
 #include <libelf.h>
-
-typedef struct {
-    uint64_t offset, size;
-} file_range;
 
 typedef struct {
     file_range symbols, strings;
@@ -21,9 +18,10 @@ typedef struct {
 typedef struct {
     binary_image image;
     uint64_t eh_frame_hdr; // 0 without one
+    eh_frame_entry last_entry;
     elf_symbol_section symtab, dynsym;
     file_range debuglink;
-    file_range plt_relocations, relocations;
+    file_range plt_relocations, relocations, packed_relocations;
     elf_stub_section stubs[4];
     size_t stub_count;
     GHashTable *imports; // slot -> Elf64_Rela, read at first use
@@ -32,5 +30,7 @@ typedef struct {
 } elf_image;
 
 void elf_load_symbols(binary_image *image, const char *path, GPtrArray *tables);
-char *elf_dynamic_name(elf_image *elf, uint32_t index);
+bool elf_dynamic_symbol(elf_image *elf, uint32_t index, Elf64_Sym *symbol);
+char *elf_dynamic_name(binary_image *image, uint32_t index);
+void elf_each_pointer(binary_image *image, pointer_visitor *visit, void *context);
 char *elf_import_at(binary_image *image, uint64_t slot, uint64_t *resolver);

@@ -1,7 +1,7 @@
 // The headers of an ELF file, and the bounds of its functions.
 #include "symbols/elf/elf.h"
 
-#include "unwind/eh_frame.h"
+#include "unwind/cfi.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -26,16 +26,16 @@ static void read_build_id(elf_image *elf, Elf *handle, uint64_t offset, uint64_t
 }
 
 static void read_segments(elf_image *elf, Elf *handle) {
+    bool lacks_sections = !elf->image.regions->len;
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(handle, i, &segment); i++) {
-        if (segment.p_type == PT_LOAD && segment.p_filesz <= binary_file_size(elf->image.file)) {
-            image_region region = {{segment.p_vaddr, segment.p_vaddr + segment.p_filesz},
-                                   segment.p_offset,
-                                   segment.p_flags & PF_X,
-                                   segment.p_flags & PF_W};
-            g_array_append_val(elf->image.regions, region);
+        if (segment.p_type == PT_LOAD && lacks_sections) {
+            image_add_region(&elf->image, segment.p_vaddr, segment.p_filesz, segment.p_offset,
+                             segment.p_flags & PF_X ? REGION_CODE : REGION_DATA);
         } else if (segment.p_type == PT_GNU_EH_FRAME) {
             elf->eh_frame_hdr = segment.p_vaddr;
+        } else if (segment.p_type == PT_INTERP) {
+            elf->image.is_program = true;
         } else if (segment.p_type == PT_NOTE) {
             read_build_id(elf, handle, segment.p_offset, segment.p_filesz);
         }
@@ -60,7 +60,17 @@ static void add_stubs(elf_image *elf, const GElf_Shdr *section, uint64_t usual_s
                                section->sh_entsize ? section->sh_entsize : usual_size};
 }
 
+static region_kind kind_of(const GElf_Shdr *section, const char *name) {
+    if (section->sh_flags & SHF_EXECINSTR)
+        return REGION_CODE;
+    bool is_for_unwinding = g_str_has_prefix(name, ".eh_frame") || !strcmp(name, ".gcc_except_table");
+    return section->sh_type == SHT_PROGBITS && !is_for_unwinding ? REGION_DATA : REGION_TABLES;
+}
+
 static void read_section(elf_image *elf, Elf *handle, const GElf_Shdr *section, const char *name) {
+    if (section->sh_flags & SHF_ALLOC && section->sh_type != SHT_NOBITS)
+        image_add_region(&elf->image, section->sh_addr, section->sh_size, section->sh_offset,
+                         kind_of(section, name));
     if (section->sh_type == SHT_SYMTAB)
         elf->symtab = symbol_section(handle, section);
     else if (section->sh_type == SHT_DYNSYM)
@@ -75,6 +85,8 @@ static void read_section(elf_image *elf, Elf *handle, const GElf_Shdr *section, 
         elf->plt_relocations = contents(section);
     else if (!strcmp(name, ".rela.dyn"))
         elf->relocations = contents(section);
+    else if (!strcmp(name, ".relr.dyn"))
+        elf->packed_relocations = contents(section);
     else if (!strcmp(name, ".plt") || !strcmp(name, ".plt.sec") || !strcmp(name, ".iplt"))
         add_stubs(elf, section, 16);
     else if (!strcmp(name, ".plt.got"))
@@ -102,8 +114,9 @@ static binary_image *open_image(binary_file *file) {
         elf = g_new0(elf_image, 1);
         elf->image = (binary_image){
             .format = &elf_format, .file = file, .regions = g_array_new(FALSE, FALSE, sizeof(image_region))};
-        read_segments(elf, handle);
+        elf->image.is_program = elf->image.is_fixed = header->e_type == ET_EXEC;
         read_sections(elf, handle);
+        read_segments(elf, handle);
     }
     elf_end(handle);
     return (binary_image *)elf;
@@ -132,32 +145,81 @@ static size_t read_for_cursor(void *image, uint64_t address, void *out, size_t s
     return image_read_some(image, address, out, size);
 }
 
-static bool find_unwind_entry(elf_image *elf, uint64_t address, address_range *function) {
-    unwind_cursor cursor;
-    cursor_open(&cursor, (unwind_source){read_for_cursor, elf});
+// Leaves the entry in `last_entry`, since the next question is often about the same function.
+static bool find_unwind_entry(elf_image *elf, unwind_cursor *cursor, uint64_t address) {
+    cursor_open(cursor, (unwind_source){read_for_cursor, elf});
+    if (elf->last_entry.code.start <= address && address < elf->last_entry.code.end)
+        return true;
     eh_frame_entry entry;
-    if (!elf->eh_frame_hdr || !eh_frame_find(&cursor, elf->eh_frame_hdr, address, &entry))
+    if (!elf->eh_frame_hdr || !eh_frame_find(cursor, elf->eh_frame_hdr, address, &entry))
         return false;
-    *function = (address_range){entry.code.start, entry.code.end};
+    elf->last_entry = entry;
     return true;
 }
 
 // The stubs come first because they have one unwind entry between them, or none.
 static bool find_function(binary_image *image, uint64_t address, address_range *function) {
-    const elf_stub_section *stubs = stubs_at((elf_image *)image, address);
+    elf_image *elf = (elf_image *)image;
+    const elf_stub_section *stubs = stubs_at(elf, address);
     if (stubs) {
         function->start = address - (address - stubs->range.start) % stubs->entry_size;
         function->end = function->start + stubs->entry_size;
         return true;
     }
-    return find_unwind_entry((elf_image *)image, address, function);
+    unwind_cursor cursor;
+    if (!find_unwind_entry(elf, &cursor, address))
+        return false;
+    *function = (address_range){elf->last_entry.code.start, elf->last_entry.code.end};
+    return true;
+}
+
+static bool is_fragment(binary_image *image, uint64_t start) {
+    elf_image *elf = (elf_image *)image;
+    unwind_cursor cursor;
+    cfi_machine machine;
+    return !stubs_at(elf, start) && find_unwind_entry(elf, &cursor, start) &&
+           cfi_run(&machine, &cursor, &elf->last_entry, start) &&
+           (machine.row.cfa.base != REGISTER_SP || machine.row.cfa.operand != 8);
+}
+
+typedef struct {
+    int32_t start, entry;
+} unwind_row;
+
+typedef struct {
+    uint64_t header;
+    GArray *starts;
+} function_list;
+
+static void add_starts(void *context, const void *records, size_t size, uint64_t position G_GNUC_UNUSED) {
+    function_list *list = context;
+    const unwind_row *rows = records;
+    for (size_t i = 0; i < size / sizeof *rows; i++) {
+        uint32_t start = list->header + rows[i].start;
+        g_array_append_val(list->starts, start);
+    }
+}
+
+static void list_functions(binary_image *image, GArray *starts) {
+    unwind_cursor cursor;
+    cursor_open(&cursor, (unwind_source){read_for_cursor, image});
+    function_list list = {((elf_image *)image)->eh_frame_hdr, starts};
+    uint64_t table, count;
+    if (list.header && eh_frame_table(&cursor, list.header, &table, &count))
+        image_scan(image, (address_range){table, table + count * sizeof(unwind_row)}, sizeof(unwind_row),
+                   add_starts, &list);
 }
 
 const image_format elf_format = {
+    .stub_suffix = "@plt",
     .open = open_image,
     .close = close_image,
     .load_symbols = elf_load_symbols,
     .find_function = find_function,
     .is_stub = is_stub,
     .import_at = elf_import_at,
+    .list_functions = list_functions,
+    .is_fragment = is_fragment,
+    .each_pointer = elf_each_pointer,
+    .import_name = elf_dynamic_name,
 };

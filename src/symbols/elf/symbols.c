@@ -22,11 +22,16 @@ static char *read_name(void *source, uint32_t key) {
     return binary_file_string(strings->file, strings->range.offset + key, SYMBOL_NAME_LIMIT);
 }
 
-char *elf_dynamic_name(elf_image *elf, uint32_t index) {
+bool elf_dynamic_symbol(elf_image *elf, uint32_t index, Elf64_Sym *symbol) {
+    uint64_t position = index * sizeof *symbol;
+    return position < elf->dynsym.symbols.size &&
+           binary_file_read(elf->image.file, elf->dynsym.symbols.offset + position, symbol, sizeof *symbol);
+}
+
+char *elf_dynamic_name(binary_image *image, uint32_t index) {
+    elf_image *elf = (elf_image *)image;
     Elf64_Sym symbol;
-    uint64_t position = index * sizeof symbol;
-    if (position >= elf->dynsym.symbols.size ||
-        !binary_file_read(elf->image.file, elf->dynsym.symbols.offset + position, &symbol, sizeof symbol))
+    if (!elf_dynamic_symbol(elf, index, &symbol))
         return NULL;
     return read_name(&(string_table){elf->image.file, elf->dynsym.strings}, symbol.st_name);
 }

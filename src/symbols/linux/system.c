@@ -32,6 +32,10 @@ int symbols_system_open_vdso(void) {
     return -1;
 }
 
+void symbols_system_close(int descriptor) {
+    close(descriptor);
+}
+
 bool symbols_system_stamp(int descriptor, file_stamp *stamp) {
     struct stat status;
     if (fstat(descriptor, &status))

@@ -1,0 +1,2 @@
+add_executable(time_names time_names.c)
+target_link_libraries(time_names PRIVATE tickwise_symbols)

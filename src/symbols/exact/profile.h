@@ -1,0 +1,34 @@
+// Gives real names to the frames of a finished profile, from tickwise or from EndstoneMC/spark.
+#pragma once
+
+#include "spark/spark.pb-c.h"
+#include "symbols/exact/source.h"
+
+// A module of which the profile has frames that are only an address, with or without a guess.
+typedef struct {
+    char *label;
+    char *build_id, *sha256, *code_sha256; // each may be NULL
+    bool is_executable;
+    bool has_starts;     // its addresses are those of functions, and not from anywhere inside them
+    GHashTable *frames;  // address -> symbol_name, which is empty until a source names it
+    GArray *addresses;   // the same addresses, as uint64_t
+    binary_image *image; // if a source is the module's own code
+    GPtrArray *sources;  // of symbol_source, which it does not own
+    size_t named;
+} profiled_module;
+
+// Maps class names to profiled_module.
+GHashTable *profile_unnamed_modules(const Spark__SamplerData *data);
+
+// Renames frames from each module's sources, and merges siblings that turn out to be one function.
+// The call trees must be sound, as spark_file_parse checks.
+void profile_rename(Spark__SamplerData *data, GHashTable *modules);
+
+// Lets a module learn its build id and its functions' bounds from the very binary that was profiled.
+void profile_learn_from(GHashTable *modules, symbol_source *source);
+
+// Adds a loaded source to the module that it is for, and returns that; or NULL, with the error set.
+profiled_module *profile_assign(GHashTable *modules, symbol_source *source, source_verdict *verdict,
+                                GError **error);
+
+void profile_merge_siblings(Spark__ThreadNode *thread);
