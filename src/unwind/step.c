@@ -73,8 +73,9 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
         if (__builtin_expect((entry.word & ~0xff0000ull) != expected, 0)) {
             entry.rule = rule_cache_find(key);
             words = entry.rule.cfa_words;
-            base = entry.rule.kind == RULE_FROM_BP ? *bp : entry.rule.kind == RULE_FROM_SP ? sp : 0;
-            if (base < sp || base >= high)
+            base = entry.rule.kind == RULE_FROM_BP ? *bp : sp;
+            if ((entry.rule.kind != RULE_FROM_BP && entry.rule.kind != RULE_FROM_SP) || base < sp ||
+                base >= high)
                 break;
         }
         if (base + words * 8 > high)

@@ -55,7 +55,8 @@ static void only_the_blocks_still_held_are_live(void **state) {
     hooked_realloc = (void *(*)(void *, size_t))hook("realloc", (any_function *)realloc);
     hooked_free = (void (*)(void *))hook("free", (any_function *)free);
     channel.shared = &shared;
-    channel.generation = channel.interval = 1;
+    channel.generation = 1;
+    channel.interval = 1;
     channel.mode = MODE_LEAKS;
 
     pthread_t threads[THREADS];

@@ -1,4 +1,5 @@
 // A program with its allocator built in.
+#include <stdatomic.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@ static _Atomic size_t used;
 
 __attribute__((noinline)) void *malloc(size_t size) {
     size = (size + 15) & ~(size_t)15;
-    return heap + (used += size) - size;
+    return heap + atomic_fetch_add(&used, size);
 }
 
 void *calloc(size_t count, size_t size) {
