@@ -1,6 +1,7 @@
 #include "probe/allocations.h"
 
 #include "probe/channel.h"
+#include "probe/python/python.h"
 #include "probe/random.h"
 #include "probe/system.h"
 
@@ -78,6 +79,7 @@ static void send_sample(shared_block *shared, void *block, size_t size, bool tra
     } else {
         send_name_if_new();
         system_walk_caller(trace);
+        python_add_frames(trace, own.id);
         if (!channel_send_sample(&sample, trace))
             live_blocks_forget(block);
     }

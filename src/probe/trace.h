@@ -11,7 +11,9 @@ typedef struct {
     unsigned count;
     uint32_t flags; // SAMPLE_INCOMPLETE or SAMPLE_BRIDGED
     system_walker walker;
-    uint64_t frames[MAX_FRAMES];
+    uint64_t frames[MAX_SAMPLE_WORDS]; // up to MAX_FRAMES native ones, then Python's
+    // Only while python_is_present: the stack pointer in each native frame.
+    uint64_t stack_pointers[MAX_FRAMES];
 } stack_trace;
 
 // Never waits: counts a dropped sample and returns NULL when all are in use.

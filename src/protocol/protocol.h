@@ -7,6 +7,8 @@
 enum {
     PROTOCOL_VERSION = 1,
     MAX_FRAMES = 2048,
+    MAX_PYTHON_FRAMES = 1024,
+    MAX_SAMPLE_WORDS = MAX_FRAMES + 2 * MAX_PYTHON_FRAMES,
     THREAD_NAME_SIZE = 64,
     MAX_BUILD_ID = 32,
     EXCLUDED_THREAD_SLOTS = 4096,
@@ -43,6 +45,7 @@ typedef enum {
     COUNT_MODULES_NOT_HOOKED,
     COUNT_WAITS_RESUMED,
     COUNT_WAITS_CUT_SHORT,
+    COUNT_PYTHON_UNREAD,
     PROBE_COUNT_KINDS,
 } probe_count;
 
@@ -92,6 +95,9 @@ typedef enum {
     RECORD_TICK,
     RECORD_MESSAGE, // followed by JSON from the host
     RECORD_DETACH,
+    RECORD_PYTHON, // python.h has these three
+    RECORD_PYTHON_CODE,
+    RECORD_PYTHON_MODULE,
 } record_type;
 
 // The recorder merges the rings by time.
@@ -107,7 +113,13 @@ enum {
     SAMPLE_REPEATED = 1 << 3,    // no frames: the thread is still in its last wait
     SAMPLE_UNREACHABLE = 1 << 4, // no frames: the thread could not be interrupted or read
     SAMPLE_SNAPSHOT = 1 << 5,    // answers snapshots_wanted, and belongs to no profile
+    SAMPLE_PYTHON_CUT = 1 << 15, // its outer Python frames did not fit
+    SAMPLE_PYTHON_SHIFT = 16,    // the bits from here on count the Python frames after the native ones
 };
+
+static inline unsigned sample_python_frames(uint32_t flags) {
+    return flags >> SAMPLE_PYTHON_SHIFT;
+}
 
 // Followed by the frames, innermost first. Each is one past an address inside its function.
 typedef struct {

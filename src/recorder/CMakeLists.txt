@@ -15,6 +15,7 @@ tickwise_library(tickwise_recorder
     commands/activity.c commands/health_upload.c commands/keeping.c commands/live.c commands/placeholders.c
     live/allowance.c live/audience.c live/framing.c live/packets.c live/relay.c live/websocket.c
     recovery/checkpoints.c recovery/merge.c recovery/recover.c recovery/store.c
+    python/lines.c python/python.c python/wording.c
     ${system_sources}
   LINK PkgConfig::RECORDER_LIBRARIES ${system_libraries} m
     tickwise_config tickwise_protocol tickwise_spark_read tickwise_symbols)

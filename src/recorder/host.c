@@ -14,20 +14,44 @@ const char *json_text(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
-// A Python package's submodules follow a dot, and Endstone's copy of a library has a dash and a hash.
-static bool is_in_module(const char *class_name, const char *module) {
-    size_t length = module ? strlen(module) : 0;
-    return length && strncmp(class_name, module, length) == 0 && strchr(".-", class_name[length]);
+static char plain_letter(char letter) {
+    return letter == '-' ? '_' : g_ascii_tolower(letter);
+}
+
+// How much of the class name the module explains. A Python package's submodules follow a dot, and a
+// library's version follows a dash. Authors spell a library's name more freely than the plugin's.
+static size_t matched_length(const char *class_name, const char *module) {
+    size_t length = 0;
+    for (; module && module[length]; length++)
+        if (plain_letter(class_name[length]) != plain_letter(module[length]))
+            return 0;
+    return strchr(".-", class_name[length]) ? length : 0;
+}
+
+size_t host_length_without_copy_mark(const char *class_name) {
+    enum {
+        HASH_DIGITS = 16
+    };
+    const char *dash = strrchr(class_name, '-');
+    bool is_copy = dash && strspn(dash + 1, "0123456789abcdef") == HASH_DIGITS && !dash[HASH_DIGITS + 1];
+    return is_copy ? (size_t)(dash - class_name) : strlen(class_name);
 }
 
 const char *host_plugin_of(const host_facts *host, const char *class_name) {
-    size_t i, j;
-    json_t *plugin, *module;
-    json_array_foreach(json_object_get(host->server, "plugins"), i, plugin)
-        json_array_foreach(json_object_get(plugin, "modules"), j,
-                           module) if (is_in_module(class_name, json_string_value(module)) &&
-                                       *json_text(plugin, "name")) return json_text(plugin, "name");
-    return NULL;
+    const char *best = NULL;
+    size_t longest = 0;
+    const json_t *plugins = json_object_get(host->server, "plugins");
+    for (size_t i = 0; i < json_array_size(plugins); i++) {
+        const json_t *plugin = json_array_get(plugins, i), *modules = json_object_get(plugin, "modules");
+        for (size_t j = 0; j < json_array_size(modules) && *json_text(plugin, "name"); j++) {
+            size_t length = matched_length(class_name, json_string_value(json_array_get(modules, j)));
+            best = length > longest ? json_text(plugin, "name") : best;
+            longest = MAX(longest, length);
+        }
+    }
+    // Nothing ties a library's name to its plugin's, but only plugins are run from such a copy.
+    g_autofree char *stem = g_strndup(class_name, host_length_without_copy_mark(class_name));
+    return best || !plugins || !*stem || g_str_equal(stem, class_name) ? best : g_intern_string(stem);
 }
 
 static int64_t count_in(const json_t *value) {

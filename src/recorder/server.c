@@ -83,6 +83,7 @@ static gboolean on_timer(void *process) {
 server *server_new(probe_link *link, const char *data_folder, const server_events *events) {
     server *process = g_new0(server, 1);
     process->facts.frames = frames_new(data_folder);
+    process->facts.python = python_names_new(process->facts.frames);
     process->facts.history = statistics_new();
     process->link = link;
     process->events = *events;
@@ -122,6 +123,7 @@ void server_free(server *process) {
     server_release(process);
     host_facts_clear(&process->facts.host);
     statistics_free(process->facts.history);
+    python_names_free(process->facts.python);
     frames_free(process->facts.frames);
     g_free(process);
 }

@@ -65,7 +65,7 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
     // rbp is rarely needed, so only its place is tracked.
     const uint64_t *bp = &registers->value[REGISTER_BP];
     uint64_t *const first = walk->frames + walk->count, *const last = walk->frames + walk->capacity;
-    uint64_t *frame = first;
+    uint64_t *frame = first, *pointer = walk->stack_pointers ? walk->stack_pointers + walk->count : NULL;
     for (; frame < last; frame++) {
         uint64_t words = load_frame_words(index), base = sp;
         rule_entry entry = {.word = atomic_load_explicit(&rule_tables[0][index], memory_order_relaxed)};
@@ -82,6 +82,8 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
             break;
         index = load_next_index(base, words);
         *frame = key;
+        if (pointer)
+            *pointer++ = sp;
         sp = base + words * 8;
         key = ((const uint64_t *)sp)[-1];
         const uint64_t *saved_bp = (const uint64_t *)sp - entry.rule.bp_words;
@@ -166,6 +168,8 @@ step_result step_by_rules(walker *walk, unwind_registers *registers, bool at_ret
             at_return_address |= run_through_cache(walk, registers);
         if (walk->count == walk->capacity)
             break;
+        if (walk->stack_pointers)
+            walk->stack_pointers[walk->count] = registers->value[REGISTER_SP];
         uint64_t key = walk->frames[walk->count++] = registers->value[REGISTER_PC];
         frame_rule rule = find_rule(walk, key, at_return_address);
         if (rule.kind == RULE_ROOT)

@@ -12,10 +12,11 @@ typedef enum {
 
 typedef struct {
     // Set by the caller.
-    unwind_source memory;   // reads any address without faulting
-    unwind_range own_stack; // what may be read directly; empty for another thread's stack
-    uint64_t initial_sp;    // the first thread's root is here, in loader code without unwind data
-    uint64_t *frames;       // return addresses, innermost first; an interrupted address has 1 added
+    unwind_source memory;     // reads any address without faulting
+    unwind_range own_stack;   // what may be read directly; empty for another thread's stack
+    uint64_t initial_sp;      // the first thread's root is here, in loader code without unwind data
+    uint64_t *frames;         // return addresses, innermost first; an interrupted address has 1 added
+    uint64_t *stack_pointers; // one for each frame; may be NULL
     unsigned capacity;
 
     unsigned count;

@@ -2,6 +2,7 @@
 #include "probe/linux/interrupt.h"
 #include "probe/linux/own_stack.h"
 #include "probe/linux/resume.h"
+#include "probe/python/python.h"
 #include "probe/sampler.h"
 
 static watched_thread *own_entry(void) {
@@ -25,6 +26,8 @@ void interrupt_handler(int number, siginfo_t *info, void *context) {
     if (trace)
         walk_signal_context(trace, context);
     watched_thread *thread = channel.shared ? own_entry() : NULL;
+    if (thread && trace)
+        python_add_frames(trace, thread->id);
     if (thread)
         sampler_deliver(thread, trace, paused_at);
     long call = resume_find_call(context, trace);

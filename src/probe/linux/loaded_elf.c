@@ -108,16 +108,15 @@ bool elf_is_libc(const elf_tables *tables) {
     return strcmp(tables->soname, "libc.so.6") == 0;
 }
 
-static bool defines_function(const elf_tables *tables, uint32_t index, const char *name) {
+static bool defines(const elf_tables *tables, uint32_t index, const char *name) {
     const Elf64_Sym *symbol = &tables->symbols[index];
-    return symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
-           strcmp(tables->strings + symbol->st_name, name) == 0;
+    return symbol->st_shndx != SHN_UNDEF && strcmp(tables->strings + symbol->st_name, name) == 0;
 }
 
-const Elf64_Sym *elf_find_function(const elf_tables *tables, const char *name) {
+const Elf64_Sym *elf_find_export(const elf_tables *tables, const char *name) {
     if (!tables->gnu_hash) {
         for (uint32_t index = 0; tables->hash && index < tables->hash[1]; index++)
-            if (defines_function(tables, index, name))
+            if (defines(tables, index, name))
                 return &tables->symbols[index];
         return NULL;
     }
@@ -127,12 +126,17 @@ const Elf64_Sym *elf_find_function(const elf_tables *tables, const char *name) {
     uint32_t bucket_count = tables->gnu_hash[0], first_hashed = tables->gnu_hash[1];
     const uint32_t *buckets = tables->gnu_hash + 4 + 2 * tables->gnu_hash[2], *chain = buckets + bucket_count;
     for (uint32_t index = bucket_count ? buckets[hash % bucket_count] : 0; index; index++) {
-        if (defines_function(tables, index, name))
+        if (defines(tables, index, name))
             return &tables->symbols[index];
         if (chain[index - first_hashed] & 1)
             break;
     }
     return NULL;
+}
+
+const Elf64_Sym *elf_find_function(const elf_tables *tables, const char *name) {
+    const Elf64_Sym *symbol = elf_find_export(tables, name);
+    return symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC ? symbol : NULL;
 }
 
 bool elf_imports(const elf_tables *tables, const char *name) {

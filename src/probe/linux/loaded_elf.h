@@ -27,6 +27,8 @@ bool elf_is_libc(const elf_tables *tables);
 
 // A function that the module itself defines, or NULL.
 const Elf64_Sym *elf_find_function(const elf_tables *tables, const char *name);
+// The same for a function or a variable.
+const Elf64_Sym *elf_find_export(const elf_tables *tables, const char *name);
 bool elf_imports(const elf_tables *tables, const char *name);
 
 const Elf64_Phdr *elf_find_header(const struct dl_phdr_info *module, uint32_t type);

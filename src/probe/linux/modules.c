@@ -2,6 +2,7 @@
 #include "probe/channel.h"
 #include "probe/linux/imports.h"
 #include "probe/linux/kernel.h"
+#include "probe/python/python.h"
 #include "probe/system.h"
 
 #include <dlfcn.h>
@@ -112,6 +113,7 @@ static void forget_unloaded(void) {
         if (!known[index].fingerprint || known[index].is_loaded)
             continue;
         code_map_remove(index);
+        python_forget_module(known[index].start);
         // If this is lost, the recorder learns of it when another module takes the addresses.
         module_record record = {.header.type = RECORD_MODULE_UNLOADED, .start = known[index].start};
         channel_send_event(&record.header, sizeof record, NULL, 0);
@@ -138,6 +140,12 @@ static known_module *add_known(const struct dl_phdr_info *module, const module_r
     return &known[index];
 }
 
+static uint64_t find_export(const void *module, const char *name) {
+    elf_tables tables = elf_read_tables(module);
+    const Elf64_Sym *symbol = elf_find_export(&tables, name);
+    return symbol ? tables.bias + symbol->st_value : 0;
+}
+
 static bool announce(const struct dl_phdr_info *module, module_record *record) {
     static char path[2 * PATH_MAX];
     long length = 0;
@@ -149,7 +157,8 @@ static bool announce(const struct dl_phdr_info *module, module_record *record) {
     length = length > 0 ? length : 0;
     size_t name_length = record->flags & MODULE_EXECUTABLE ? 0 : strnlen(module->dlpi_name, PATH_MAX);
     memcpy(path + length, module->dlpi_name, name_length);
-    return channel_send_event(&record->header, sizeof *record, path, length + name_length);
+    return channel_send_event(&record->header, sizeof *record, path, length + name_length) &&
+           python_notice_module(record->start, record->end, find_export, module);
 }
 
 static void keep_hooked(const struct dl_phdr_info *module, known_module *entry, refresh_pass *pass) {

@@ -41,7 +41,8 @@ static char *describe(server_facts *server, uint32_t frame, double share) {
     const char *plugin = host_plugin_of(&server->host, name->class_name);
     if (frame < FRAME_FIRST_FUNCTION)
         return g_strdup_printf("%.0f%% %s", 100 * share, name->method_name);
-    return plugin ? g_strdup_printf("%.0f%% plugin %s (%s.%s)", 100 * share, plugin, name->class_name,
+    return plugin ? g_strdup_printf("%.0f%% plugin %s (%.*s.%s)", 100 * share, plugin,
+                                    (int)host_length_without_copy_mark(name->class_name), name->class_name,
                                     name->method_name)
                   : g_strdup_printf("%.0f%% %s.%s", 100 * share, name->class_name, name->method_name);
 }
@@ -73,6 +74,7 @@ static double charge_frames(server_facts *server, const call_tree *tree, double 
         tree_node place = tree->nodes[node];
         if (place.parent == TREE_TOP || totals[node] <= 0)
             continue;
+        place.frame = frames_function(server->frames, place.frame);
         if (!ratings[place.frame])
             ratings[place.frame] = rate_frame(server, place.frame);
         charges[node] = charge_callee(charges[place.parent], place.frame, ratings[place.frame]);
@@ -82,10 +84,33 @@ static double charge_frames(server_facts *server, const call_tree *tree, double 
     return totals[TREE_TOP];
 }
 
+// A plugin is one cause, however many functions it spreads over. The heaviest of them stands for it.
+static void pool_plugins(server_facts *server, double *charged) {
+    g_autoptr(GHashTable) heaviest = g_hash_table_new(g_str_hash, g_str_equal);
+    uint32_t count = frames_count(server->frames);
+    g_autofree double *own = g_memdup2(charged, count * sizeof *charged);
+    for (uint32_t frame = FRAME_FIRST_FUNCTION; frame < count; frame++) {
+        const char *plugin =
+            own[frame] > 0 ? host_plugin_of(&server->host, frames_name(server->frames, frame)->class_name)
+                           : NULL;
+        if (!plugin)
+            continue;
+        uint32_t rival = GPOINTER_TO_UINT(g_hash_table_lookup(heaviest, plugin));
+        uint32_t winner = rival && own[rival] >= own[frame] ? rival : frame;
+        if (rival) {
+            uint32_t loser = winner == rival ? frame : rival;
+            charged[winner] += charged[loser];
+            charged[loser] = 0;
+        }
+        g_hash_table_insert(heaviest, (char *)plugin, GUINT_TO_POINTER(winner));
+    }
+}
+
 char **causes_describe(server_facts *server, const call_tree *tree, unsigned most) {
     uint32_t count = frames_count(server->frames);
     g_autofree double *charged = g_new0(double, count);
     double total = charge_frames(server, tree, charged);
+    pool_plugins(server, charged);
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
     while (most--) {
         uint32_t heaviest = 0;

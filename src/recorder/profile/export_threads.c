@@ -46,6 +46,9 @@ static void write_node(tree_writer *writer, uint32_t node, double *times, unsign
     message.class_name = name->class_name;
     message.method_name = name->method_name;
     message.method_desc = name->method_desc;
+    frame_lines lines = frames_lines(writer->content->server->frames, frame);
+    message.line_number = lines.first;
+    message.parent_line_number = lines.in_caller;
     message.n_times = writer->window_count;
     message.times = times;
     message.n_children_refs = writer->references->len - first_reference;

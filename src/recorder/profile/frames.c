@@ -13,6 +13,8 @@ typedef struct {
     uint64_t function;
     symbol_name name;
     uint32_t number;
+    uint32_t original; // for a frame that only adds lines to another
+    frame_lines lines;
 } frame;
 
 typedef struct {
@@ -43,12 +45,16 @@ struct frame_table {
 
 static guint hash_frame(const void *key) {
     const frame *item = key;
+    if (item->original)
+        return item->original * 0x9e3779b9 + item->lines.first * 8191u + item->lines.in_caller;
     return item->module ? g_direct_hash(item->module) ^ (guint)(item->function * 0x9e3779b97f4a7c15 >> 32)
                         : g_str_hash(item->name.class_name) * 31 + g_str_hash(item->name.method_name);
 }
 
 static gboolean frames_are_equal(const void *left, const void *right) {
     const frame *a = left, *b = right;
+    if (a->original || b->original)
+        return a->original == b->original && memcmp(&a->lines, &b->lines, sizeof a->lines) == 0;
     if (a->module || b->module)
         return a->module == b->module && a->function == b->function;
     return g_str_equal(a->name.class_name, b->name.class_name) &&
@@ -75,7 +81,9 @@ static uint32_t number_of(frame_table *table, const frame *wanted) {
             (frame){wanted->module,
                     wanted->function,
                     {g_strdup(name->class_name), g_strdup(name->method_name), g_strdup(name->method_desc)},
-                    table->frames->len};
+                    table->frames->len,
+                    wanted->original,
+                    wanted->lines};
         g_ptr_array_add(table->frames, item);
         g_hash_table_add(table->known_frames, item);
     }
@@ -85,6 +93,20 @@ static uint32_t number_of(frame_table *table, const frame *wanted) {
 uint32_t frames_named(frame_table *table, const char *class_name, const char *method_name,
                       const char *method_desc) {
     return number_of(table, &(frame){.name = {(char *)class_name, (char *)method_name, (char *)method_desc}});
+}
+
+uint32_t frames_with_lines(frame_table *table, uint32_t function, frame_lines lines) {
+    return lines.first || lines.in_caller ? number_of(table, &(frame){.original = function, .lines = lines})
+                                          : function;
+}
+
+uint32_t frames_function(const frame_table *table, uint32_t number) {
+    const frame *item = table->frames->pdata[number];
+    return item->original ? item->original : number;
+}
+
+frame_lines frames_lines(const frame_table *table, uint32_t number) {
+    return ((const frame *)table->frames->pdata[number])->lines;
 }
 
 frame_table *frames_new(const char *data_folder) {
@@ -207,7 +229,7 @@ uint32_t frames_count(const frame_table *table) {
 }
 
 const symbol_name *frames_name(frame_table *table, uint32_t number) {
-    frame *item = table->frames->pdata[number];
+    frame *item = table->frames->pdata[frames_function(table, number)];
     if (!item->name.class_name)
         item->name = symbol_module_name(item->module, item->function);
     return &item->name;
@@ -235,7 +257,7 @@ void frames_refresh_names(frame_table *table) {
 }
 
 symbol_module *frames_module(const frame_table *table, uint32_t number) {
-    return ((const frame *)table->frames->pdata[number])->module;
+    return ((const frame *)table->frames->pdata[frames_function(table, number)])->module;
 }
 
 symbol_module *frames_executable(const frame_table *table) {

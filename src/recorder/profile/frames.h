@@ -30,6 +30,16 @@ uint32_t frames_at(frame_table *table, uint64_t address);
 uint32_t frames_named(frame_table *table, const char *class_name, const char *method_name,
                       const char *method_desc);
 
+// Source lines, or 0: where a function begins, and where its caller called it.
+typedef struct {
+    int32_t first, in_caller;
+} frame_lines;
+
+// A frame with the same name that also has lines. frames_function leads back.
+uint32_t frames_with_lines(frame_table *table, uint32_t function, frame_lines lines);
+uint32_t frames_function(const frame_table *table, uint32_t frame);
+frame_lines frames_lines(const frame_table *table, uint32_t frame);
+
 uint32_t frames_count(const frame_table *table);
 // Works the name out at first use.
 const symbol_name *frames_name(frame_table *table, uint32_t frame);

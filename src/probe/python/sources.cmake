@@ -1,0 +1,3 @@
+list(APPEND handler_sources
+  python/chain.c python/describe.c python/interpreter.c python/methods.c python/names.c python/objects.c
+  python/prefetch.c python/stack.c)
