@@ -65,12 +65,12 @@ def kill_together(*processes):
 
 
 class Host:
-    def __init__(self, build, folder, environment=None, program=None, **settings):
+    def __init__(self, build, folder, environment=None, program=None, host=None, **settings):
         configure(folder, **settings)
         self.folder, self.messages, self.lines = folder, queue.Queue(), []
         self.recorder_words = [b"recorder", os.fsencode(folder), b""]
         self.process = subprocess.Popen(
-            [build / "tests/always_on_host", program or build / "bin/tickwise", folder],
+            [*(host or [build / "tests/always_on_host"]), program or build / "bin/tickwise", folder],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={

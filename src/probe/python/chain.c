@@ -76,15 +76,15 @@ static bool read_link(frame_chain *chain, uint64_t address, chain_link *link) {
     return true;
 }
 
-// The root C frame is part of the thread's state, and has none before it.
-static uint64_t previous_cframe(frame_chain *chain, uint64_t cframe) {
-    return word_at(chain, cframe + layout->cframe_previous);
+// The root C frame is part of the thread's state, and 3.10 leaves its link uninitialised.
+static uint64_t previous_cframe(frame_chain *chain, uint64_t state, uint64_t cframe) {
+    return cframe - state < THREAD_STATE_BYTES ? 0 : word_at(chain, cframe + layout->cframe_previous);
 }
 
 // 3.10: a C frame for each frame, but nothing links the two.
 static bool follow_pairs(frame_chain *chain, uint64_t state) {
     uint64_t cframe = word_at(chain, state + layout->thread_cframe), previous;
-    for (; chain->marker_count <= MAX_PYTHON_FRAMES && (previous = previous_cframe(chain, cframe));
+    for (; chain->marker_count <= MAX_PYTHON_FRAMES && (previous = previous_cframe(chain, state, cframe));
          cframe = previous) {
         if (!climb_to(chain, cframe))
             return false;
@@ -113,7 +113,7 @@ static bool follow_pairs(frame_chain *chain, uint64_t state) {
 static bool follow_cframes(frame_chain *chain, uint64_t state) {
     uint64_t cframe = word_at(chain, state + layout->thread_cframe), previous;
     uint64_t frame = word_at(chain, cframe + layout->cframe_frame);
-    for (; (previous = previous_cframe(chain, cframe)); cframe = previous) {
+    for (; (previous = previous_cframe(chain, state, cframe)); cframe = previous) {
         if (!climb_to(chain, cframe))
             return false;
         chain_link link;

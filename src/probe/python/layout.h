@@ -22,6 +22,7 @@ enum {
     DICT_KEYS = 32,
     TUPLE_ITEMS = 24,
     CELL_CONTENT = 16,
+    THREAD_STATE_BYTES = 512, // at most, up to 3.12
 };
 
 // Only in 3.10.
