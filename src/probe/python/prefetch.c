@@ -1,7 +1,8 @@
 #include "probe/python/prefetch.h"
 
 enum {
-    SMALLEST_PAGE = 4096
+    SMALLEST_PAGE = 4096,
+    SPARE_BYTES = 2048,
 };
 
 static void hold(prefetcher *memory, memory_piece piece, bool is_used) {
@@ -54,5 +55,10 @@ void prefetch_end(const prefetcher *memory, prefetch_plan *plan) {
     plan->count = 0;
     for (unsigned at = 0; at < memory->count && plan->count < MAX_PREFETCHED_PIECES; at++)
         if (memory->held[at].is_used)
+            plan->pieces[plan->count++] = memory->held[at].where;
+    // The stack will soon be deeper again. These go last, where one that has been unmapped does no harm.
+    size_t spare = 0;
+    for (unsigned at = 0; at < memory->count && plan->count < MAX_PREFETCHED_PIECES; at++)
+        if (!memory->held[at].is_used && (spare += memory->held[at].where.size) <= SPARE_BYTES)
             plan->pieces[plan->count++] = memory->held[at].where;
 }
