@@ -1,0 +1,167 @@
+// A stand-in for the Bedrock server under Endstone: stripped, without frame pointers, with CPython
+// started on the first thread and the ticks on a second.
+//
+// standin_host LIBPYTHON reads its console from standard input. A line is a statement for standin.py,
+// or "!", one of the loads below and a number.
+#include <dlfcn.h>
+#include <poll.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <sstream>
+#include <string>
+#include <thread>
+#include <utility>
+#include <vector>
+
+using Clock = std::chrono::steady_clock;
+using std::chrono::milliseconds;
+
+// The stable ABI, looked up at run time, so that one build serves every version of Python.
+#define PYTHON(type, name) reinterpret_cast<std::add_pointer_t<type>>(dlsym(RTLD_DEFAULT, #name))
+
+namespace {
+
+// Each is for one tick, except for the two that start with "each".
+std::map<std::string, long> load;
+void *standin, *task;
+void *volatile kept;
+
+// As pybind11 does it: the thread's state is made and freed around each call.
+template <typename Call> void with_python(Call call) {
+    static const auto acquire = PYTHON(int(), PyGILState_Ensure);
+    static const auto release = PYTHON(void(int), PyGILState_Release);
+    int state = acquire();
+    if (!call()) {
+        PYTHON(void(), PyErr_Print)();
+        std::_Exit(1);
+    }
+    release(state);
+}
+
+template <typename... Values> void *call_standin(const char *name, const char *format, Values... values) {
+    static const auto call = PYTHON(void *(void *, const char *, const char *, ...), PyObject_CallMethod);
+    return call(standin, name, format, values...);
+}
+
+[[gnu::noinline]] void spin(long length) {
+    for (auto end = Clock::now() + milliseconds(length); Clock::now() < end;)
+        for (volatile int i = 0; i < 2000; i = i + 1) {
+        }
+}
+
+// Allocates at the end of a path that is never the same twice, which makes a huge profile.
+constexpr int ROOMS = 64;
+std::minstd_rand turns; // NOLINT(cert-msc32-c, cert-msc51-cpp)
+extern const std::array<void (*)(int), ROOMS> rooms;
+
+template <int number> void room(int depth) {
+    if (depth)
+        rooms[turns() % ROOMS](depth - 1);
+    else
+        std::free(kept = std::malloc(100));
+    asm volatile("" : : "r"(number));
+}
+
+template <int... numbers> constexpr auto build_rooms(std::integer_sequence<int, numbers...>) {
+    return std::array<void (*)(int), ROOMS>{room<numbers>...};
+}
+const std::array<void (*)(int), ROOMS> rooms = build_rooms(std::make_integer_sequence<int, ROOMS>());
+
+long take(const char *name) {
+    return std::exchange(load[name], 0);
+}
+
+void tick_level() {
+    spin(load["each_tick"] + take("level"));
+    if (long length = take("plugin"))
+        reinterpret_cast<void (*)(long)>(dlsym(RTLD_DEFAULT, "shops_restock"))(length);
+    for (long left = take("leak_megabytes"); left; left--)
+        kept = new char[1 << 20];
+    for (long left = take("churn_megabytes"); left; left--)
+        std::free(kept = std::malloc(1 << 20));
+    for (long left = std::min(load["maze"], 1000L); left; left--, load["maze"]--)
+        rooms[0](100);
+    std::this_thread::sleep_for(milliseconds(take("hang")));
+    if (take("crash"))
+        std::abort();
+}
+
+// Outside the tick that Endstone measures. A real server's work also leaves the caches cold.
+void handle_packets() {
+    static std::vector<char> world;
+    spin(take("packets"));
+    world.resize(load["each_tick_touch_megabytes"] << 20);
+    for (size_t i = 0; i < world.size(); i += 64)
+        world[i]++;
+}
+
+// Returns false at the end of the input.
+bool read_console() {
+    static std::string input;
+    char bytes[4096];
+    for (pollfd console{STDIN_FILENO, POLLIN, 0}; poll(&console, 1, 0) > 0;) {
+        ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
+        if (size <= 0 && input.empty())
+            return false;
+        if (size <= 0)
+            break;
+        input.append(bytes, size);
+    }
+    for (size_t end; (end = input.find('\n')) != std::string::npos; input.erase(0, end + 1)) {
+        std::string line = input.substr(0, end), name;
+        if (line[0] != '!') {
+            with_python([&] { return task = call_standin("run", "s", line.c_str()); });
+        } else if (std::istringstream words(line.substr(1)); words >> name) {
+            words >> load[name];
+            input.erase(0, end + 1);
+            break; // what follows belongs after this load
+        }
+    }
+    return true;
+}
+
+void run_ticks() {
+    static const auto call = PYTHON(void *(void *), PyObject_CallNoArgs);
+    pthread_setname_np(pthread_self(), "MC_SERVER");
+    for (auto next = Clock::now(); read_console(); std::this_thread::sleep_until(next)) {
+        handle_packets();
+        auto start = Clock::now();
+        with_python([] { return call(task); });
+        std::chrono::duration<double, std::micro> in_task = Clock::now() - start;
+        tick_level();
+        long length = std::chrono::duration_cast<milliseconds>(Clock::now() - start).count();
+        with_python([&] { return call_standin("end_tick", "ld", length, in_task.count()); });
+        next = std::max(next + milliseconds(50), Clock::now());
+    }
+    with_python([] { return call_standin("disable", nullptr); });
+}
+
+void run_worker(int number) {
+    pthread_setname_np(pthread_self(), ("Worker " + std::to_string(number)).c_str());
+    for (;; spin(1))
+        std::this_thread::sleep_for(milliseconds(100));
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    if (argc != 2 || !dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL)) {
+        std::fprintf(stderr, "usage: standin_host LIBPYTHON\n");
+        return 2;
+    }
+    PYTHON(void(int), Py_InitializeEx)(0);
+    PYTHON(void *(), PyEval_SaveThread)();
+    with_python([] { return standin = PYTHON(void *(const char *), PyImport_ImportModule)("standin"); });
+    with_python([] { return task = call_standin("run", "s", "start()"); });
+    for (int number = 1; number <= 2; number++)
+        std::thread(run_worker, number).detach();
+    std::thread(run_ticks).join();
+    return 0;
+}

@@ -1,0 +1,158 @@
+"""What Endstone's core does for a plugin. The loader and the plugin's base class are the real ones."""
+
+import ctypes
+import itertools
+import os
+import re
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+from endstone.permissions import PermissionDefault
+from endstone.plugin import Plugin, PluginDescription
+from endstone.plugin.plugin_loader import PythonPluginLoader
+from objects import Actor, Player, emit, server
+
+# The core sets these members of the C++ base class.
+Plugin.server, Plugin.logger, Plugin.is_enabled = server, server.logger, True
+Plugin.data_folder = property(lambda plugin: Path("plugins") / plugin._get_description().name)
+
+# The real loader's methods, without the base class that needs a real server.
+METHODS = ["SUPPORTED_API", "_invalidate_caches", "load_plugin", "load_plugins", "_load_plugin_from_ep"]
+Loader = type("Loader", (), {name: vars(PythonPluginLoader)[name] for name in METHODS} | {"server": server})
+
+manager = server.plugin_manager
+runtime_ids = itertools.count(1)
+loaded, expansions = [], {}
+timings = None  # a list while a benchmark collects them
+
+
+class NativePlugin:
+    __module__ = "endstone._python.plugin"
+
+    def __init__(self, name, **details):
+        self.about = PluginDescription(name=name, version="1.2.0", **details)
+
+    def _get_description(self):
+        return self.about
+
+
+def add_papi():
+    """The real expansion class, with a service in place of the one that needs a server."""
+    import endstone_papi
+
+    def register_expansion(owner, expansion):
+        assert isinstance(expansion, endstone_papi.PlaceholderExpansion)
+        assert expansion.author and expansion.version
+        expansions[expansion.identifier] = expansion
+        return True
+
+    service = SimpleNamespace(register_expansion=register_expansion)
+    endstone_papi.PlaceholderAPI = SimpleNamespace(load=lambda services: service)
+    manager.plugins.append(NativePlugin("papi"))
+
+
+def start():
+    loader = Loader()
+    loader._invalidate_caches()
+    loader._plugins = []
+    loaded[:] = loader.load_plugins("plugins")
+    ctypes.CDLL(os.environ["STANDIN_SHOPS"], os.RTLD_GLOBAL)
+    manager.plugins = [NativePlugin("shops", authors=["Ada <ada@example.org>"]), *loaded]
+    if "STANDIN_PAPI" in os.environ:
+        add_papi()
+    for plugin in loaded:
+        permissions = plugin._get_description().permissions
+        server.operator_permissions |= {p.name for p in permissions if p.default == PermissionDefault.OP}
+        plugin.on_enable()
+
+
+def disable():
+    for plugin in loaded:
+        plugin.on_disable()
+    server.scheduler.clear()
+    manager.handlers.clear()
+
+
+def reload():
+    disable()
+    start()
+
+
+def parse(usage, line):
+    """The arguments that the game makes of a line, or None. It knows enums and `message`."""
+    pattern = usage.split()[0]
+    for choices, bracket, kind in re.findall(r"(?:\((.*?)\))?([<\[])\w+: (\w+)", usage):
+        assert choices or kind == "message"
+        pattern += f"(?: +({choices or '.+'})){'?' if bracket == '[' else ''}"
+    match = re.fullmatch(pattern, line, re.DOTALL)
+    return match and [word for word in match.groups() if word]
+
+
+def command(name, line):
+    sender = next(who for who in [server.command_sender, *server.online_players] if who.name == name)
+    (plugin,) = loaded
+    (spark,) = plugin._get_description().commands
+    matches = [words for usage in spark.usages if (words := parse(usage, line)) is not None]
+    if not any(map(sender.has_permission, spark.permissions)):
+        sender.send_error_message("Unknown command")
+    elif not matches:
+        sender.send_error_message("Syntax error")
+    else:
+        before = time.perf_counter()
+        assert plugin.on_command(sender, spark, matches[0])
+        note_time("command", (time.perf_counter() - before) * 1e6)
+
+
+def join(name, ping=20, permissions=None):
+    server.online_players.append(Player(name, ping, permissions))
+
+
+def leave(name):
+    server.online_players = [player for player in server.online_players if player.name != name]
+
+
+def spawn(kind, count, dimension=0):
+    for _ in range(count):
+        server.level.mobs.append(Actor(next(runtime_ids), kind, server.level.dimensions[dimension]))
+        manager.call("ActorSpawnEvent", actor=server.level.mobs[-1])
+
+
+def despawn(count):
+    for _ in range(count):
+        actor = server.level.mobs.pop()
+        manager.call("ActorRemoveEvent", actor=actor)
+        del actor.runtime_id, actor.type, actor.dimension
+
+
+def load_chunks(count, dimension=0):
+    place = server.level.dimensions[dimension]
+    for x in range(count):
+        place.loaded_chunks.append(SimpleNamespace(x=x, z=-x))
+        manager.call("ChunkLoadEvent", chunk=place.loaded_chunks[-1], dimension=place)
+
+
+def unload_chunk(x, z):
+    place, chunk = server.level.dimensions[0], SimpleNamespace(x=x, z=z)
+    place.loaded_chunks = [other for other in place.loaded_chunks if other != chunk]
+    manager.call("ChunkUnloadEvent", chunk=chunk, dimension=place)
+
+
+def note_time(what, microseconds):
+    if timings is not None:
+        timings.append((what, microseconds))
+
+
+def end_tick(milliseconds, microseconds_in_task):
+    server.current_mspt = milliseconds
+    note_time("tick", microseconds_in_task)
+
+
+def answer(value):
+    emit(None, value)
+
+
+def run(statement):
+    """Returns the task to call each tick from now on."""
+    exec(statement, globals())
+    return server.scheduler.task
