@@ -6,7 +6,7 @@ tickwise_library(tickwise_recorder
     basics.c compress.c files.c host.c http.c properties.c reader.c records.c run.c server.c settings.c
     statistics.c upload.c words.c
     commands/chat.c commands/commands.c commands/delivery.c commands/figures.c commands/health.c
-    commands/ping.c commands/profiler.c commands/profiles.c commands/session.c commands/spikes.c
+    commands/inbox.c commands/ping.c commands/profiler.c commands/profiles.c commands/session.c commands/spikes.c
     commands/stall.c commands/tick_monitor.c commands/tps.c
     profile/call_tree.c profile/causes.c profile/export.c profile/export_server.c profile/export_threads.c
     profile/frames.c profile/messages.c profile/notes.c profile/options.c profile/profile.c

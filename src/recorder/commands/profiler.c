@@ -30,7 +30,8 @@ static void start(session *owner, sender *from, char **words) {
     if (options.timeout_seconds)
         announce(from, "It finishes by itself in %g seconds.", options.timeout_seconds);
     else
-        announce(from, "Let the lag happen, then use " WHITE "/spark profiler stop" GRAY ".");
+        announce(from, "Let the %s happen, then use " WHITE "/spark profiler stop" GRAY ".",
+                 options_mode(&options) == MODE_TIME ? "lag" : "growth");
 }
 
 static bool is_running(const session *owner, sender *from) {

@@ -1,6 +1,7 @@
 #include "recorder/commands/session.h"
 
 #include "recorder/commands/commands.h"
+#include "recorder/commands/inbox.h"
 #include "recorder/commands/keeping.h"
 #include "recorder/commands/live.h"
 #include "recorder/commands/placeholders.h"
@@ -50,7 +51,7 @@ void session_handle_control(void *owner, control_client *client, const char *req
         g_strv_builder_add(builder, json_is_string(word) ? json_string_value(word) : "");
     g_auto(GStrv) words = g_strv_builder_end(builder);
     if (json_is_array(list))
-        commands_run(owner, from, words);
+        inbox_add(owner, from, g_steal_pointer(&words));
     else
         tell_error(from, "The request is not a JSON list of words.");
 }
@@ -65,7 +66,7 @@ static void take_command(session *owner, const json_t *message) {
     g_auto(GStrv) words = words_split(json_text(message, "text"), &error);
     sender_set_broadcast(from, !owner->config.disable_response_broadcast);
     if (words)
-        commands_run(owner, from, words);
+        inbox_add(owner, from, g_steal_pointer(&words));
     else
         tell_error(from, "%s", error->message);
 }
@@ -85,9 +86,12 @@ static void on_message(void *context, json_t *message) {
         keep_message(&facts->host.server, message);
     } else if (strcmp(type, "world") == 0) {
         keep_message(&facts->host.world, message);
+        inbox_run(owner);
     } else if (strcmp(type, "players") == 0) {
         keep_message(&facts->host.players, message);
-        ping_note_players(facts);
+        if (owner->ping_is_due)
+            ping_note_players(facts);
+        owner->ping_is_due = false;
     } else if (strcmp(type, "placeholders") == 0 && !owner->next_placeholders) {
         owner->next_placeholders = 1;
     }
@@ -100,14 +104,19 @@ static void on_tick(void *context, const tick_record *tick, const held_sample *s
         tick_monitor_note_tick(owner, tick, samples, count);
 }
 
+bool session_host_is_stuck(const session *owner, uint64_t now) {
+    return owner->process->has_ticked && now - MIN(now, owner->process->last_tick_end) > SECOND;
+}
+
 static void ask_host(session *owner, uint64_t now) {
     // A stuck host reads no requests, and should not find a pile of them afterwards.
-    if (owner->process->has_ticked && now - MIN(now, owner->process->last_tick_end) > SECOND)
+    if (session_host_is_stuck(owner, now))
         return;
     placeholders_send(owner, now);
     if (now >= owner->next_players) {
         session_want(owner, "players");
         owner->next_players = now + PLAYERS_PERIOD;
+        owner->ping_is_due = true;
     }
     if (now >= owner->next_world && (owner->purpose != PROFILE_NONE || !owner->next_world)) {
         session_want(owner, "server");
@@ -121,6 +130,7 @@ static void on_polled(void *context, uint64_t now) {
     // The recorder before us may hold the name for a moment longer.
     if (!owner->control)
         owner->control = control_listen(owner->process->process, session_handle_control, owner);
+    inbox_check(owner, now);
     ask_host(owner, now);
     profiles_check_timeout(owner, now);
     stall_watch(owner, now);
@@ -132,6 +142,7 @@ static void on_polled(void *context, uint64_t now) {
 
 static void on_gone(void *context, bool is_orderly) {
     session *owner = context;
+    inbox_run(owner);
     *owner->process_box = NULL;
     profiles_save_at_end(owner, is_orderly);
     keeping_end(owner);

@@ -48,6 +48,8 @@ struct session {
     struct spike_list *spikes;
     uint64_t stall_saved_after; // the last tick before the stall that was saved
     uint64_t next_players, next_world;
+    bool ping_is_due; // the history takes only the regular answers
+    GQueue inbox;
     uint64_t next_placeholders; // 0 until the host asks for them
 
     struct live_view *live;
@@ -66,6 +68,8 @@ bool session_may_upload(session *owner, sender *to);
 
 // Asks the host for a fresh message of this type.
 void session_want(session *owner, const char *type);
+
+bool session_host_is_stuck(const session *owner, uint64_t now);
 
 // A control_handler.
 void session_handle_control(void *owner, control_client *client, const char *request);
