@@ -157,7 +157,8 @@ static void read_key(const char *key, int line, void *context) {
         return;
     }
     // A misspelt or misplaced address must not send profiles to the public host.
-    if (strstr(plain, "byte") || strstr(plain, "url")) {
+    g_autofree char *value = read_text(at);
+    if (strstr(plain, "byte") || strstr(plain, "url") || (value && strstr(value, "://"))) {
         refuse(at, "one of viewerUrl, bytebinUrl and bytesocksHost, outside any [table]");
         note_problem(at->values, &at->error);
     } else {

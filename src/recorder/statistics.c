@@ -128,7 +128,8 @@ double statistics_tps(const statistics *history, uint64_t now, unsigned seconds)
     if (!periods)
         return NAN;
     uint64_t newest = start_of_tick(history, 0), first = start_of_tick(history, periods);
-    uint64_t usual = (newest - first) / periods;
+    // That one is left out here, since it may be a stall.
+    uint64_t inside = MAX(count - 1, 1), usual = (newest - start_of_tick(history, inside)) / inside;
     uint64_t end = now > newest + 3 * usual ? now - 3 * usual : newest;
     first = MAX(first, now - MIN(now, seconds * SECOND + 3 * usual));
     return end > first ? (double)periods * SECOND / (double)(end - first) : NAN;

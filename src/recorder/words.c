@@ -3,12 +3,19 @@
 #include <math.h>
 #include <string.h>
 
+// The quote that closes the one at `text`, or NULL. Phones type curly ones.
+static const char *closing_quote(const char *text) {
+    return *text == '"' ? "\"" : *text == '\'' ? "'" : strncmp(text, "“", strlen("“")) == 0 ? "”" : NULL;
+}
+
 // Returns what follows the closing quote, or NULL.
 static const char *append_quoted(GString *word, const char *opening) {
-    for (const char *at = opening + 1; *at; at++) {
-        if (*at == *opening)
-            return at + 1;
-        at += at[0] == '\\' && at[1] == *opening;
+    const char *closing = closing_quote(opening);
+    size_t size = strlen(closing);
+    for (const char *at = opening + size; *at; at++) {
+        if (strncmp(at, closing, size) == 0)
+            return at + size;
+        at += *at == '\\' && strncmp(at + 1, closing, size) == 0;
         g_string_append_c(word, *at);
     }
     return NULL;
@@ -23,14 +30,14 @@ char **words_split(const char *line, GError **error) {
     while (*(line += strspn(line, " \t\r\n"))) {
         g_autoptr(GString) word = g_string_new(NULL);
         while (line && *line && !strchr(" \t\r\n", *line)) {
-            bool opens = (*line == '"' || *line == '\'') && (!word->len || line[-1] == '=');
+            bool opens = closing_quote(line) && (!word->len || line[-1] == '=');
             if (opens)
                 line = append_quoted(word, line);
             else
                 g_string_append_c(word, *line++);
         }
         if (!line) {
-            recorder_fail(error, "A quote is not closed, before: %s", word->str);
+            recorder_fail(error, "A quote is not closed: %s", word->str);
             return NULL;
         }
         g_strv_builder_add(words, word->str);

@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 import pytest
-
 from support.spark import Profile
 
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -53,7 +52,6 @@ def environment_for(folder, build, python):
         "PATH": modules,
         "PYTHONPATH": modules,
         "PYTHONHOME": str(home),
-        "PYTHONUTF8": "1",
         "PYTHONDONTWRITEBYTECODE": "1",
         "PIP_NO_INDEX": "1",
         "PIP_ROOT_USER_ACTION": "ignore",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 
 from endstone import Player, Server
 from endstone.command import CommandSender
@@ -37,7 +36,7 @@ def describe_server(server: Server) -> dict[str, object]:
         "version": server.version,
         "minecraft_version": server.minecraft_version,
         "online_mode": server.online_mode,
-        "properties_file": str(Path("server.properties").absolute()),
+        "properties_file": "server.properties",  # the recorder starts in our folder
         "plugins": [describe_plugin(plugin) for plugin in server.plugin_manager.plugins],
     }
 

@@ -9,13 +9,15 @@
 #include <glib/gstdio.h>
 
 enum {
-    CAUSES_SHOWN = 3
+    CAUSES_SHOWN = 3,
+    RETRY_SECONDS = 2
 };
 
 typedef struct {
-    sender *to;
+    sender *to, *to_later;
     char *viewer_url, *data_folder;
-    char *path; // NULL if saving failed
+    char *path;      // NULL if saving failed
+    GBytes *unsaved; // what should have been in the file then
     bool keeps_file;
 } pending_upload;
 
@@ -25,26 +27,66 @@ static void tell_saved(const char *data_folder, sender *to, const char *path) {
     announce(to, GOLD "Saved the profile as " WHITE "%s", shown);
 }
 
+static void pending_free(pending_upload *pending) {
+    sender_unref(pending->to);
+    sender_unref(pending->to_later);
+    g_free(pending->viewer_url);
+    g_free(pending->data_folder);
+    g_free(pending->path);
+    g_bytes_unref(pending->unsaved);
+    g_free(pending);
+}
+
+static GBytes *export_to_memory(const profile *content) {
+    uint8_t first_bytes[1];
+    ProtobufCBufferSimple buffer = PROTOBUF_C_BUFFER_SIMPLE_INIT(first_bytes);
+    profile_export(content, &(export_options){0}, &buffer.base);
+    GBytes *bytes = g_bytes_new(buffer.data, buffer.len);
+    PROTOBUF_C_BUFFER_SIMPLE_CLEAR(&buffer);
+    return bytes;
+}
+
+static void write_unsaved(const void *context, ProtobufCBuffer *out) {
+    GBytes *bytes = ((const pending_upload *)context)->unsaved;
+    out->append(out, g_bytes_get_size(bytes), g_bytes_get_data(bytes, NULL));
+}
+
+static gboolean retry_saving(void *context) {
+    pending_upload *pending = context;
+    g_autofree char *path = file_name_profile(pending->data_folder, "profile");
+    if (!export_save(path, write_unsaved, pending, NULL))
+        return G_SOURCE_CONTINUE;
+    tell_saved(pending->data_folder, pending->to, path);
+    pending_free(pending);
+    return G_SOURCE_REMOVE;
+}
+
+static void hold_until_saved(pending_upload *pending, const char *failure) {
+    tell_error(pending->to, "The upload failed too: %s. The profile waits in memory until it can be saved.",
+               failure);
+    sender_unref(pending->to);
+    pending->to = sender_ref(pending->to_later);
+    g_timeout_add_seconds(RETRY_SECONDS, retry_saving, pending);
+}
+
 static void on_uploaded(void *context, const char *key, const char *failure) {
     pending_upload *pending = context;
+    if (!key && !pending->path) {
+        hold_until_saved(pending, failure);
+        return;
+    }
     g_autofree char *link = key ? g_strconcat(pending->viewer_url, key, NULL) : NULL;
     if (link)
         activity_add(pending->data_folder, pending->to, "Profiler", ACTIVITY_URL, link, pending->to);
     if (link)
         announce(pending->to, GOLD "Open the profile at " WHITE "%s", link);
-    else if (pending->path)
-        announce(pending->to, RED "The upload failed: %s.", failure);
     else
-        tell_error(pending->to, "The upload failed too, so the profile is lost: %s.", failure);
+        announce(pending->to, RED "The upload failed: %s.", failure);
     if (pending->path && (!key || pending->keeps_file))
         tell_saved(pending->data_folder, pending->to, pending->path);
     else if (pending->path)
         g_unlink(pending->path);
-    sender_unref(pending->to);
-    g_free(pending->viewer_url);
-    g_free(pending->data_folder);
-    g_free(pending->path);
-    g_free(pending);
+    pending_free(pending);
 }
 
 static bool start_upload(session *owner, const profile *content, const char *path, bool keeps_file,
@@ -57,10 +99,20 @@ static bool start_upload(session *owner, const profile *content, const char *pat
     }
     if (options.lightest > 0)
         announce(to, "The profile is too large to upload whole, so the link leaves out its lightest calls.");
+    // After a reload or a shutdown there is nobody to say where it is.
+    g_autofree char *name = path ? g_filename_display_basename(path) : NULL;
+    if (name && !keeps_file)
+        tell(to, "Uploading" DARK_GRAY " (kept as %s until that succeeds)", name);
     pending_upload *pending = g_new(pending_upload, 1);
-    *pending = (pending_upload){sender_ref(to), g_strdup(owner->config.viewer_url),
-                                g_strdup(owner->setup.data_folder), g_strdup(path),
-                                keeps_file || options.lightest > 0};
+    *pending = (pending_upload){
+        .to = sender_ref(to),
+        .to_later = sender_for_later(to, owner->console),
+        .viewer_url = g_strdup(owner->config.viewer_url),
+        .data_folder = g_strdup(owner->setup.data_folder),
+        .path = g_strdup(path),
+        .unsaved = path ? NULL : export_to_memory(content),
+        .keeps_file = keeps_file || options.lightest > 0,
+    };
     upload_start(owner->config.bytebin_url, PROFILE_CONTENT_TYPE, body, on_uploaded, pending);
     return true;
 }

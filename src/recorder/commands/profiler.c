@@ -50,13 +50,16 @@ static void stop(session *owner, sender *from, char **words) {
     if (!command_flags(from, FLAGS, &overrides, &overrides.given, words) || !is_running(owner, from))
         return;
     profile_options *options = &owner->process->recording->content->options;
+    bool saved_to_file = options->save_to_file;
     options->save_to_file |= overrides.save_to_file;
     if (overrides.comment) {
         g_free(options->comment);
         options->comment = g_steal_pointer(&overrides.comment);
     }
     announce(from, "The profiler has stopped.");
-    profiles_finish(owner, from);
+    // If the file cannot be written, the next stop may want to upload instead.
+    if (!profiles_finish(owner, from))
+        options->save_to_file = saved_to_file;
 }
 
 static void cancel(session *owner, sender *from, char **words) {

@@ -62,7 +62,7 @@ static void hand_over_first(session *owner, sender *asker) {
     owner->setup.first_profile_ended(owner->setup.context, owner, stop(owner), asker);
 }
 
-void profiles_finish(session *owner, sender *asker) {
+bool profiles_finish(session *owner, sender *asker) {
     server_read_figures(owner->process);
     profile *content = server_peek(owner->process);
     sender *to = asker ? asker : owner->starter;
@@ -70,14 +70,15 @@ void profiles_finish(session *owner, sender *asker) {
     if (owner->purpose == PROFILE_FIRST) {
         hand_over_first(owner, asker);
     } else if (deliver(owner, content,
-                       (delivery){.kind = "profile", .upload = !content->options.save_to_file}, to) ||
-               !asker) {
+                       (delivery){.kind = "profile", .upload = !content->options.save_to_file}, to)) {
         discard(owner);
     } else {
-        tell_error(asker, "The profiler keeps running, so that you can make room and stop it again.");
-        return;
+        owner->deadline = asker ? owner->deadline : 0;
+        tell_error(to, "The profiler keeps running, so that you can make room and stop it again.");
+        return false;
     }
     start_background(owner);
+    return true;
 }
 
 void profiles_cancel(session *owner) {

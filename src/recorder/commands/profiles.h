@@ -7,8 +7,8 @@ void profiles_start_first(session *owner);
 void profiles_start(session *owner, profile_options *options, profile_purpose purpose, sender *starter);
 
 // Delivers the running profile and lets the background one return. `asker` is NULL at a timeout. If the
-// profile can be neither saved nor uploaded for an asker, it goes on running.
-void profiles_finish(session *owner, sender *asker);
+// profile can be neither saved nor uploaded, it goes on running, and the result is false.
+bool profiles_finish(session *owner, sender *asker);
 // Throws the running profile away.
 void profiles_cancel(session *owner);
 

@@ -1,0 +1,39 @@
+"""The part of measure.py that runs inside the stand-in. Times are microseconds."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+from statistics import mean, median
+from time import perf_counter
+from types import SimpleNamespace
+from typing import Any
+
+from endstone.util import Vector
+
+
+def time_of(action: Callable[[], object]) -> float:
+    start = perf_counter()
+    action()
+    return (perf_counter() - start) * 1e6
+
+
+def measure(plugin: Any, count: int) -> dict[str, float]:
+    standin, server, one = sys.modules["standin"], plugin.server, Vector(1, 1, 1)
+    actors = server.level.mobs
+    standin.disable()
+    server.level.mobs = []
+    plugin.on_enable()
+    (on_spawn,) = server.plugin_manager.handlers["ActorSpawnEvent"]
+    events = [time_of(partial(on_spawn, SimpleNamespace(actor=actor))) for actor in actors]
+    server.level.mobs = actors
+    return {
+        "event": mean(events),
+        "worst event": max(events),
+        "report": median(time_of(plugin._world.describe) for _ in range(9)),
+        "listing": time_of(lambda: Counter((actor.dimension.name, actor.type) for actor in actors)),
+        # No real actor exists without a server, but a vector goes through the same binding code.
+        "wrappers": time_of(lambda: len([one + one for _ in range(count)])),
+        "disable": time_of(standin.disable),
+        "enable": time_of(plugin.on_enable),
+    }

@@ -1,0 +1,1 @@
+from support.endstone import host, start_host  # noqa: F401

@@ -1,0 +1,47 @@
+import re
+
+import pytest
+from support.endstone import saved_in
+from support.spark import Profile
+
+pytestmark = pytest.mark.sanitized
+
+
+def test_spikes_are_listed_worst_first_and_exported_alone(host, bytebin):
+    host.type("!level 700", "!level 0", "!plugin 1500", "!level 0")
+    listed = re.findall(r"#(\d+) (\d+) ms at \d\d:\d\d:\d\d \(\d+ s ago\)(.*)", host.spark("spikes"))
+    (worst, length, cause), (second, _, other_cause) = listed[:2]
+    assert int(length) >= 1500 and "plugin shops" in cause and "shops" not in other_cause
+    assert Profile(saved_in(host.spark(f"spikes {worst} --save-to-file"))).share("shops_restock") > 0.8
+    other = Profile(bytebin.linked_in(host.spark(f"spikes #{second}", until="Open the")))
+    assert other.total > 500 and other.weight("shops_restock") == 0
+
+
+def test_a_spike_without_a_profile_says_so(start_host):
+    host = start_host("backgroundProfiler = false\n")
+    host.type("!level 0", "!level 700", "!level 0")
+    number = re.search(r"#(\d+) .*not profiled", host.spark("spikes"))[1]
+    assert "No time profile was running" in host.spark(f"spikes {number}")
+
+
+@pytest.mark.parametrize(("flags", "factor"), [("", 2), ("--threshold 900", 10)])
+def test_the_monitor_takes_a_baseline_and_names_the_cause(host, flags, factor):
+    host.type("!each_tick 3")
+    reply = host.spark(f"tickmonitor {flags}", until="The baseline is")
+    assert "over 120 ticks" in reply and "took" not in reply
+    baseline, limit = map(float, re.search(r"is (\S+) ms a tick. Ticks over (\S+) ms", reply).groups())
+    assert baseline >= 3 and limit == pytest.approx(factor * baseline, abs=0.6)
+    host.type("!each_tick 0", "!plugin 900")
+    host.expect(r"Tick #\d+ took \d{3,}\.\d ms, \d+% over the baseline: \d+% plugin shops|more slow ticks")
+    assert "is off" in host.spark("tickmonitoring")
+
+
+def test_the_monitor_counts_packet_lag_and_limits_its_reports(host):
+    assert "ticks over 150 ms" in host.spark("tickmonitor --threshold-tick 150")
+    host.type(*["!packets 160"] * 12)
+    reports = host.expect("more slow ticks were not shown")
+    assert reports.count("Tick #") == 5
+    assert int(re.search(r"(\d+) more slow", reports)[1]) >= 7
+    host.spark("tickmonitor")
+    host.type("!level 300", "!level 0")
+    assert "Tick #" not in host.spark("tps")
