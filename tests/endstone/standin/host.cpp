@@ -24,6 +24,7 @@ using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
 // The stable ABI, looked up at run time, so that one build serves every version of Python.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a type
 #define PYTHON(type, name) reinterpret_cast<std::add_pointer_t<type>>(dlsym(RTLD_DEFAULT, #name))
 
 namespace {
