@@ -36,4 +36,5 @@ if(TICKWISE_BENCH)
   add_subdirectory(bench)
 endif()
 
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)

@@ -18,11 +18,21 @@ exclusively() {
 # shellcheck source=scripts/lib/debian.sh
 source "$ROOT/scripts/lib/debian.sh"
 
+start_python_environment() {
+    local wheel=("$UNPACKED"/usr/share/python-wheels/pip-*.whl)
+    [ -e "${wheel[0]}" ] || {
+        python3 -m venv "$1"
+        return
+    }
+    # An unpacked Python looks for its pip where an installed one would have it.
+    python3 -m venv --without-pip "$1" && "$1/bin/python" "${wheel[0]}/pip" install --quiet --no-index "${wheel[0]}"
+}
+
 make_python_environment() {
     local venv=$TICKWISE_DEPS/venv wanted=$ROOT/scripts/packages/python.txt
     cmp -s "$wanted" "$venv/installed.txt" && return
     say "Installing the Python tools"
-    [ -x "$venv/bin/pip" ] || python3 -m venv "$venv" || return
+    [ -x "$venv/bin/pip" ] || start_python_environment "$venv" || return
     "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 &&
         cp "$wanted" "$venv/installed.txt"
 }

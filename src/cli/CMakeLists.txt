@@ -3,6 +3,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 add_executable(tickwise
   main.c
   diff.c
+  progress.c
   recorder.c
   enums.c
   enums_output.c
@@ -22,3 +23,14 @@ target_link_libraries(tickwise PRIVATE
 )
 tickwise_sanitize(tickwise)
 install(TARGETS tickwise)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(
+    OUTPUT tickwise.1
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:tickwise> -DOUTPUT=tickwise.1
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/manual/write_manual.cmake
+    DEPENDS tickwise manual/write_manual.cmake manual/tickwise.1.in)
+  add_custom_target(manual ALL DEPENDS tickwise.1)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/tickwise.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  install(FILES manual/completion.sh DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME tickwise)
+endif()

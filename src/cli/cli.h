@@ -11,6 +11,10 @@ enum {
 // Prints one line of tickwise's own words on stderr.
 void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+// On a terminal, shows the activity and the time taken once that passes half a second. NULL ends it, as
+// does cli_say. The text must be a literal.
+void cli_progress(const char *activity);
+
 int cli_run(int argc, char **argv);
 int cli_spark(int argc, char **argv);
 int cli_recorder(int argc, char **argv);

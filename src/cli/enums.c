@@ -45,6 +45,7 @@ static bool parse(char **argv, const char *operands, const char *summary, const 
 }
 
 static bool add_paths(struct inputs *inputs, char **paths, enum input_role role, GError **error) {
+    cli_progress("analysing");
     for (; paths && *paths; paths++)
         if (!inputs_add_path(inputs, *paths, role, error))
             return false;
@@ -71,6 +72,7 @@ static int scan(char **argv, struct request *request) {
                        (struct rewrite_options){.warm_up = WARM_UP_DEFAULT}, &unused);
         rewritten_free(&unused);
     }
+    cli_progress(NULL);
     (json ? cli_enums_print_json : cli_enums_print_text)(inputs);
     if (!fflush(stdout) && !ferror(stdout))
         return 0;

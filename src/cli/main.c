@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -23,6 +24,7 @@ void cli_say(const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    cli_progress(NULL);
     fprintf(stderr, "tickwise: %s\n", text);
 }
 
@@ -47,9 +49,14 @@ int main(int argc, char **argv) {
         puts("tickwise " TICKWISE_VERSION);
         return 0;
     }
-    for (size_t i = 0; subcommands[i].name; i++)
-        if (!strcmp(argv[1], subcommands[i].name))
-            return subcommands[i].run(argc - 1, argv + 1);
+    setlocale(LC_CTYPE, ""); // GLib converts its help and errors to this character set
+    for (size_t i = 0; subcommands[i].name; i++) {
+        if (strcmp(argv[1], subcommands[i].name) != 0)
+            continue;
+        int status = subcommands[i].run(argc - 1, argv + 1);
+        cli_progress(NULL);
+        return status;
+    }
     cli_say("there is no subcommand '%s'; see tickwise --help", argv[1]);
     return CLI_BAD_USAGE;
 }

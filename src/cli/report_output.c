@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
-#include <locale.h>
 #include <string.h>
 
 static char *list_formats(const cli_format *formats) {
@@ -64,7 +63,6 @@ bool cli_report_parse(const cli_report_command *command, char **argv, cli_report
     };
     g_autofree char *program = g_strconcat("tickwise ", command->name, NULL);
     g_set_prgname(program);
-    setlocale(LC_CTYPE, ""); // GLib converts its help and errors to this character set
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
     g_option_context_add_main_entries(context, options, NULL);
@@ -89,6 +87,7 @@ void cli_report_request_clear(cli_report_request *request) {
 
 spark_file *cli_report_read(const char *path) {
     g_autoptr(GError) error = NULL;
+    cli_progress("reading");
     spark_file *file = spark_file_read(path, &error);
     if (!file)
         cli_say("%s", error->message);
@@ -102,6 +101,7 @@ static void say_cannot_write(const cli_report_request *request) {
 }
 
 FILE *cli_report_open(const cli_report_request *request) {
+    cli_progress(request->output ? "writing" : NULL);
     FILE *out = request->output ? g_fopen(request->output, "wb") : stdout;
     if (!out)
         say_cannot_write(request);

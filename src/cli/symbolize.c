@@ -3,8 +3,6 @@
 #include "cli/report_output.h"
 #include "symbols/exact/profile.h"
 
-#include <locale.h>
-
 typedef struct {
     char **profiles, **symbols;
     char *output, *base_text;
@@ -48,7 +46,6 @@ static bool parse(char **argv, request *asked) {
         {0},
     };
     g_set_prgname("tickwise symbolize");
-    setlocale(LC_CTYPE, "");
     g_autoptr(GOptionContext) context = g_option_context_new("PROFILE --symbols PATH -o FILE");
     g_option_context_set_summary(context,
                                  "Replaces the addresses in a profile with the names of their functions.");
@@ -167,6 +164,7 @@ int cli_symbolize(G_GNUC_UNUSED int argc, char **argv) {
         return CLI_FAILED;
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
     g_autoptr(GHashTable) modules = profile_unnamed_modules(data);
+    cli_progress("reading symbols");
     bool done = load_sources(&asked, sources) && assign_sources(&asked, sources, modules);
     if (done)
         profile_rename(data, modules);

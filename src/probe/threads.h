@@ -9,6 +9,7 @@ enum {
 
 typedef struct {
     _Atomic uint32_t id; // 0 while the entry is free
+    bool is_waiting, is_listed;
     // Shared with sampler_deliver, which may run on the thread itself.
     atomic_bool snapshot_owed;
     _Atomic uint64_t time_owed, time_paused;
@@ -17,7 +18,7 @@ typedef struct {
     uint64_t cpu_time, cpu_time_unsampled;
     uint64_t cpu_time_at_wait_walk; // 0 when the recorder has no wait of this thread to repeat
     uint64_t name_due, name_delay;
-    bool is_waiting, is_listed;
+
     system_thread system;
     char name[THREAD_NAME_SIZE];
 } watched_thread;

@@ -2,6 +2,9 @@ if(NOT TICKWISE_SYSTEM STREQUAL linux)
   return()
 endif()
 
+# This puts the standard on the command line, where clang-tidy needs it.
+set(CMAKE_CXX_EXTENSIONS OFF)
+
 # The programs are built as servers are: optimised, without frame pointers, and never instrumented.
 function(test_program name source)
   cmake_parse_arguments(ARG "" "" "COMPILE;LINK" ${ARGN})

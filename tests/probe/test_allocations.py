@@ -1,5 +1,7 @@
 import os
+import re
 import signal
+import subprocess
 
 import pytest
 
@@ -86,6 +88,20 @@ def test_libraries_are_hooked_before_their_constructors_and_again_when_reloaded(
         "allocations", "libraries", library, flags=["--alloc-live-only", *EXACT], env=environment
     )
     assert profile.megabytes() == {"library_constructor": 100, "library_allocate": 2}
+
+
+def test_slots_that_a_newer_linker_has_marked_are_hooked(profiled, tmp_path):
+    original = profiled.program("libfirst.so")
+    listing = subprocess.check_output(["readelf", "-r", original], text=True)
+    start, count = re.search(r"'.rela.plt' at offset (\w+) contains (\d+)", listing).groups()
+    image = bytearray(original.read_bytes())
+    for entry in range(int(count)):
+        image[int(start, 16) + 24 * entry + 16] = 0x20
+    (tmp_path / "marked.so").write_bytes(image)
+    profile = profiled(
+        "allocations", "libraries", tmp_path / "marked.so", flags=["--alloc-live-only", *EXACT]
+    )
+    assert profile.megabytes() == {"library_allocate": 2}
 
 
 @pytest.mark.parametrize("mode", ["--alloc", "--alloc-live-only"])

@@ -17,15 +17,11 @@ static watched_thread *own_entry(void) {
     return entry = NULL;
 }
 
-void interrupt_handler(int number, siginfo_t *info, void *context) {
-    // A handler that the server installed over ours may pass its signals on, even without a context.
-    if (!context || !info)
-        return;
-    uint64_t paused_at = system_now();
+// Returns the system call that the signal may have cut.
+static long take_sample(watched_thread *thread, const ucontext_t *context, uint64_t paused_at) {
     stack_trace *trace = trace_take();
     if (trace)
         walk_signal_context(trace, context);
-    watched_thread *thread = channel.shared ? own_entry() : NULL;
     if (thread && trace)
         python_add_frames(trace, thread->id);
     if (thread)
@@ -33,9 +29,27 @@ void interrupt_handler(int number, siginfo_t *info, void *context) {
     long call = resume_find_call(context, trace);
     if (trace)
         trace_release(trace);
-    uint64_t signalled_at = thread ? thread->system.signalled_at : 0;
-    if (call != NO_CALL && interrupt_is_ours(number))
-        resume_call(context, call, number, signalled_at ? paused_at - signalled_at : 0);
+    return call;
+}
+
+void interrupt_handler(int number, siginfo_t *info, void *context) {
+    // A handler that the server installed over ours may pass its signals on, even without a context.
+    if (!context || !info)
+        return;
+    uint64_t paused_at = system_now(), signalled_at = 0;
+    watched_thread *thread = channel.shared ? own_entry() : NULL;
+    if (thread) {
+        signalled_at = thread->system.signalled_at;
+        thread->system.handler_started_at = paused_at;
+    }
+    long call = take_sample(thread, context, paused_at);
+    if (call != NO_CALL && interrupt_is_ours(number)) {
+        resume_call(context, call, number,
+                    signalled_at && signalled_at < paused_at ? paused_at - signalled_at : 0);
+        // The thread could not be sampled while it finished the call in here.
+        if (thread && thread->time_owed)
+            take_sample(thread, context, system_now());
+    }
     if (thread)
-        thread->system.signalled_at = 0;
+        thread->system.signalled_at = thread->system.handler_started_at = 0;
 }

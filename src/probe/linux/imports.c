@@ -98,8 +98,10 @@ typedef struct {
 static bool read_slot(const struct dl_phdr_info *module, const elf_tables *tables,
                       const Elf64_Rela *relocation, import_slot *slot) {
     uint32_t type = ELF64_R_TYPE(relocation->r_info);
-    if ((type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT && type != R_X86_64_64) ||
-        relocation->r_addend || relocation->r_offset % 8)
+    // A PLT slot's addend is only a note from the linker, as in Debian 13's libc.
+    bool holds_function = type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT ||
+                          (type == R_X86_64_64 && !relocation->r_addend);
+    if (!holds_function || relocation->r_offset % 8)
         return false;
     const Elf64_Sym *symbol = &tables->symbols[ELF64_R_SYM(relocation->r_info)];
     const allocator_hook *hook = hook_named(tables->strings + symbol->st_name);

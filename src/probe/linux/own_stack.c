@@ -97,6 +97,7 @@ void system_walk_caller(stack_trace *trace) {
     // rbx, rbp, rsp, r12 to r15, and the address.
     unwind_registers here;
     here.known = 0x1f0c8;
+    here.value[REGISTER_SP] = 0;
     __asm__ volatile("mov %%rbx, 3*8(%0)\n mov %%rbp, 6*8(%0)\n mov %%rsp, 7*8(%0)\n"
                      "mov %%r12, 12*8(%0)\n mov %%r13, 13*8(%0)\n mov %%r14, 14*8(%0)\n mov %%r15, 15*8(%0)\n"
                      "lea 0(%%rip), %%rax\n mov %%rax, 16*8(%0)"

@@ -125,8 +125,10 @@ bool system_thread_status(system_thread *thread, thread_status *status) {
     bool is_pending = strtoull(field, &next, 10) & signal_bit(chosen_signal);
     bool is_blocked = strtoull(next, NULL, 10) & signal_bit(chosen_signal);
     // On a crowded machine a thread can wait for a processor inside our handler, which blocks the signal.
-    thread->is_in_handler =
-        is_blocked && !is_pending && status_read_at - thread->signalled_at < LONGEST_HANDLER;
+    uint64_t since = thread->handler_started_at ? thread->handler_started_at
+                     : is_pending               ? 0
+                                                : thread->signalled_at;
+    thread->is_in_handler = is_blocked && since && status_read_at < since + LONGEST_HANDLER;
     status->can_interrupt = thread->is_in_handler || is_trusted(thread, is_blocked);
     return true;
 }

@@ -21,7 +21,7 @@ void resume_prepare(void);
 long resume_find_call(const ucontext_t *context, const stack_trace *trace);
 
 // May sleep for the rest of the wait. `lost` is how long ago the signal was sent.
-void resume_call(ucontext_t *context, long call, int own_signal, uint64_t lost);
+void resume_call(ucontext_t *context, long number, int own_signal, uint64_t lost);
 
 // A libc function, and the one system call that it waits in.
 typedef struct {

@@ -27,8 +27,9 @@ static void clear_window(void *window) {
 
 call_tree *tree_new(void) {
     call_tree *tree = g_new0(call_tree, 1);
-    tree->node_capacity = 32;
-    grow(tree);
+    tree->node_capacity = 64;
+    tree->nodes = g_new(tree_node, tree->node_capacity);
+    tree->index = g_new0(uint32_t, 2 * tree->node_capacity);
     tree->nodes[tree->node_count++] = (tree_node){0};
     tree->windows = g_array_new(false, true, sizeof(tree_weights));
     g_array_set_clear_func(tree->windows, clear_window);

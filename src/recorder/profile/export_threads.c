@@ -78,7 +78,8 @@ static bool is_written(const tree_writer *writer, uint32_t node) {
 
 // Writes the node's callees, which come first in the file, and leaves its weights with theirs in `times`.
 static void visit(tree_writer *writer, uint32_t node, double *times, bool writes_callees) {
-    for (unsigned window = 0; window < writer->window_count; window++)
+    const unsigned window_count = writer->window_count;
+    for (unsigned window = 0; window < window_count; window++)
         times[window] = tree_weight(writer->content->tree, node, window);
     double *of_child = g_newa(double, writer->window_count);
     for (uint32_t child = writer->first_child[node]; child; child = writer->next_sibling[child]) {
@@ -87,7 +88,7 @@ static void visit(tree_writer *writer, uint32_t node, double *times, bool writes
         visit(writer, child, of_child, writes);
         if (writes)
             write_node(writer, child, of_child, first_reference);
-        for (unsigned window = 0; window < writer->window_count; window++)
+        for (unsigned window = 0; window < window_count; window++)
             times[window] += of_child[window];
     }
 }

@@ -12,8 +12,8 @@ void *pool_take(message_pool *pool, void *block);
 void *pool_new_message(message_pool *pool, const ProtobufCMessageDescriptor *descriptor);
 
 // Adds a new message to a repeated field or map of `parent`, and returns it.
-void *pool_append(message_pool *pool, void *parent, const char *field);
+void *pool_append(message_pool *pool, void *parent, const char *name);
 // Gives `parent` a new message in this field, and returns it.
-void *pool_child(message_pool *pool, void *parent, const char *field);
+void *pool_child(message_pool *pool, void *parent, const char *name);
 // Adds to a map from text to text. Both are copied.
 void pool_put_text(message_pool *pool, void *parent, const char *field, const char *key, const char *value);

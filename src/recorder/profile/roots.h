@@ -20,7 +20,7 @@ void roots_free(root_table *table);
 uint32_t roots_assign(root_table *table, uint32_t thread, const char *name, bool is_tick_thread);
 // A root with exactly this label.
 uint32_t roots_labelled(root_table *table, const char *label);
-char *roots_label(const root_table *table, uint32_t root);
+char *roots_label(const root_table *table, uint32_t number);
 
 bool roots_have_selected_any(const root_table *table);
 // The names of threads that were not selected, for a message.
