@@ -29,6 +29,28 @@ repair_links() {
     done < <(find "$UNPACKED" -type l -print0)
 }
 
+# Linker scripts and pkg-config files name the places where their package would have been installed.
+repair_paths() {
+    local libraries=$UNPACKED/usr/lib/x86_64-linux-gnu file
+    for file in "$libraries"/{libc.so,libm.so,libm.a}; do
+        [ ! -f "$file" ] || sed -i "s|\([( ]\)\(/usr/lib/[^ ]*\.a\)|\1$UNPACKED\2|g" "$file"
+    done
+    find "$UNPACKED" -name '*.pc' -type f -exec sed -i "s|=/usr\b|=$UNPACKED/usr|" {} +
+}
+
+# The unpacked headers must come after the compiler's own, which no environment variable can arrange.
+wrap_compilers() {
+    local name real options="-idirafter '$UNPACKED/usr/include' -idirafter '$UNPACKED/usr/include/x86_64-linux-gnu'"
+    mkdir -p "$UNPACKED/wrappers"
+    for name in gcc g++ cc:gcc c++:g++ clang clang++; do
+        real=$(PATH=$UNPACKED/usr/bin:/usr/bin command -v "${name#*:}") || continue
+        [[ $name != clang || ! -d $UNPACKED/usr/include/c++ ]] ||
+            options+=" --gcc-toolchain='$UNPACKED/usr' -Qunused-arguments"
+        printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$real" "$options" >"$UNPACKED/wrappers/${name%:*}"
+        chmod +x "$UNPACKED/wrappers/${name%:*}"
+    done
+}
+
 unpack_packages() {
     local package
     private_apt install --download-only --yes --no-install-recommends "$@" >&2 || return
@@ -39,15 +61,16 @@ unpack_packages() {
         touch "$UNPACKED/unpacked/${package##*/}" "$UNPACKED/unpacked/$(dpkg-deb -f "$package" Package)"
     done
     repair_links
+    repair_paths
+    wrap_compilers
 }
 
 use_unpacked_packages() {
     [ -d "$UNPACKED" ] && [[ :$PATH: != *":$UNPACKED/usr/bin:"* ]] || return 0
     local libraries=$UNPACKED/usr/lib/x86_64-linux-gnu
-    export PATH=$UNPACKED/usr/bin:$PATH
+    export PATH=$UNPACKED/wrappers:$UNPACKED/usr/bin:$PATH
     export LD_LIBRARY_PATH=$libraries:$UNPACKED/lib/x86_64-linux-gnu:$UNPACKED/usr/lib
     export LIBRARY_PATH=$libraries
-    export CPATH=$UNPACKED/usr/include:$UNPACKED/usr/include/x86_64-linux-gnu
     export CMAKE_PREFIX_PATH=$UNPACKED/usr
     export PKG_CONFIG_PATH=$libraries/pkgconfig:$UNPACKED/usr/share/pkgconfig
 }
