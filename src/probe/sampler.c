@@ -1,7 +1,6 @@
 #include "probe/sampler.h"
 
 #include "probe/channel.h"
-#include "probe/python/python.h"
 #include "probe/random.h"
 
 enum {
@@ -57,8 +56,6 @@ static bool walk_waiting(watched_thread *thread, uint32_t flags, uint64_t weight
     uint64_t before = 0, after = 0;
     system_thread_cpu_time(&thread->system, &before);
     wait_outcome outcome = system_walk_waiting(&thread->system, trace);
-    if (outcome == WAIT_WALKED)
-        python_add_frames(trace, thread->id);
     system_thread_cpu_time(&thread->system, &after);
     bool sent = outcome == WAIT_UNREADABLE
                     ? send_without_stack(thread, sample.flags | SAMPLE_UNREACHABLE, weight)

@@ -33,7 +33,7 @@ extern atomic_bool python_is_present __attribute__((visibility("hidden")));
 
 void python_read_frames(stack_trace *trace, uint32_t thread);
 
-// Anywhere, after a walk and while the thread has not moved on.
+// Anywhere, once after walking a running or waiting thread, and before it moves on.
 static inline void python_add_frames(stack_trace *trace, uint32_t thread) {
     if (python_is_present)
         python_read_frames(trace, thread);
