@@ -71,11 +71,24 @@ uint64_t decode_stub_slot(binary_image *image, uint64_t address) {
     return 0;
 }
 
+// Microsoft's compiler ends a function with the addresses of its cases, then perhaps a byte for each value.
+static bool skip_switch_table(reader *in, uint64_t start) {
+    address_range body = {start, in->next};
+    uint64_t at = (in->next + 3) / 4 * 4, cases = 0;
+    for (; at + 4 <= in->range.end && range_holds(body, load_32(in->code + (at - in->range.start))); at += 4)
+        cases++;
+    while (at < in->range.end && in->code[at - in->range.start] < cases)
+        at++;
+    if (cases)
+        in->next = at;
+    return cases;
+}
+
 // A function ends where its flow does and no earlier branch leads further. After a switch, whose cases
-// no branch names, it takes padding to end one.
+// no branch names, it takes padding or the table to end one.
 static address_range read_leaf(reader *in, uint64_t start) {
     uint64_t furthest = 0;
-    bool has_switch = false;
+    bool has_table = false, has_switch = false;
     do {
         ZydisMnemonic mnemonic = in->instruction.mnemonic;
         bool is_padded = in->next < in->range.end && in->code[in->next - in->range.start] == 0xcc;
@@ -83,8 +96,11 @@ static address_range read_leaf(reader *in, uint64_t start) {
         // An unconditional jump may be a tail call, unless it is short and the code goes on after it.
         if (mnemonic != ZYDIS_MNEMONIC_JMP || (in->instruction.length == 2 && !is_padded))
             furthest = target < in->range.end ? MAX(furthest, target) : furthest;
-        has_switch |=
-            mnemonic == ZYDIS_MNEMONIC_JMP && in->instruction.raw.modrm.mod == 3 && furthest >= in->next;
+        has_table |= mnemonic == ZYDIS_MNEMONIC_LEA && in->instruction.attributes & ZYDIS_ATTRIB_IS_RELATIVE;
+        has_switch |= has_table && mnemonic == ZYDIS_MNEMONIC_JMP && in->instruction.raw.modrm.mod == 3 &&
+                      furthest >= in->next;
+        if (ends_flow(mnemonic) && has_switch && skip_switch_table(in, start))
+            break;
         if (ends_flow(mnemonic) && (is_padded || (furthest < in->next && !has_switch)))
             break;
     } while (reader_next(in));

@@ -98,7 +98,7 @@ static char *abbreviated(const char *text) {
 }
 
 static void cut_at(char *text, const char *suffix) {
-    char *found = strstr(text + 1, suffix);
+    char *found = *text ? strstr(text + 1, suffix) : NULL;
     if (found)
         *found = '\0';
 }

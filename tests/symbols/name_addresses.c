@@ -1,5 +1,6 @@
-// Drives symbols.h as the recorder does. Each line of input has hex addresses: a sample and its callers.
-// Each line of output has the first one's function and its three names, between tabs.
+// Drives symbols.h as the recorder does: name_addresses BINARY [BUILD_ID]. A line of input is a hex
+// address, perhaps followed by its caller's. A line of output is the function and its three names, then
+// the notes on the symbols folder, between tabs.
 #include "symbols/symbols.h"
 
 #include <glib.h>
@@ -7,18 +8,33 @@
 #include <stdio.h>
 #include <string.h>
 
+static void answer(symbol_module *module, char *line) {
+    uint64_t function = symbol_module_function(module, g_ascii_strtoull(line, &line, 16));
+    if (*line == ' ') {
+        symbol_module_note_call(module, function, module,
+                                symbol_module_function(module, g_ascii_strtoull(line, NULL, 16)));
+        symbol_module_refresh(module);
+    }
+    symbol_name name = symbol_module_name(module, function);
+    g_autofree char *notes = g_strjoinv("|", (char **)symbol_module_notes(module));
+    printf("%" PRIx64 "\t%s\t%s\t%s\t%s\n", function, name.class_name, name.method_name, name.method_desc,
+           notes);
+    fflush(stdout);
+    symbol_name_clear(&name);
+}
+
 int main(int argc, char **argv) {
     if (argc < 2)
         return 2;
+    uint8_t id[64];
+    unsigned id_size = 0;
+    for (const char *hex = argv[2]; hex && *hex && id_size < sizeof id; hex += 2)
+        id[id_size++] = g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1]);
     symbol_options options = {g_getenv("SYMBOLS_FOLDER"), g_getenv("CACHE_FOLDER")};
-    symbol_module *module = symbol_module_open(strcmp(argv[1], "vdso") ? argv[1] : NULL, NULL, 0, &options);
-    for (char line[256]; fgets(line, sizeof line, stdin);) {
-        uint64_t function = symbol_module_function(module, g_ascii_strtoull(line, NULL, 16));
-        symbol_name name = symbol_module_name(module, function);
-        printf("%" PRIx64 "\t%s\t%s\t%s\n", function, name.class_name, name.method_name, name.method_desc);
-        fflush(stdout);
-        symbol_name_clear(&name);
-    }
+    symbol_module *module =
+        symbol_module_open(strcmp(argv[1], "vdso") != 0 ? argv[1] : NULL, id, id_size, &options);
+    for (char line[256]; fgets(line, sizeof line, stdin);)
+        answer(module, line);
     symbol_module_close(module);
     return 0;
 }

@@ -102,14 +102,14 @@ static source_verdict compare(const char *mark, const char *found, const char *w
 source_verdict source_check(symbol_source *source, build_identity module, GError **error) {
     if (module.build_id && source_build_id(source))
         return compare("build id", source_build_id(source), module.build_id, error);
-    if (module.code_sha256 && source_code_sha256(source))
-        return compare("code's SHA-256", source_code_sha256(source), module.code_sha256, error);
-    if (module.sha256 && source_sha256(source))
-        return compare("SHA-256", source_sha256(source), module.sha256, error);
     // A code hash is recorded only for a module that is known to have no build id.
     if (!source_is_list(source) && (module.build_id || (module.code_sha256 && source_build_id(source))))
         return compare("build id", module.build_id ? "missing" : source_build_id(source),
                        module.build_id ? module.build_id : "missing", error);
+    if (module.code_sha256 && source_code_sha256(source))
+        return compare("code's SHA-256", source_code_sha256(source), module.code_sha256, error);
+    if (module.sha256 && source_sha256(source))
+        return compare("SHA-256", source_sha256(source), module.sha256, error);
     return SOURCE_UNCHECKED;
 }
 
