@@ -87,7 +87,10 @@ int main(int argc, char **argv) {
     printf("index %.0f ms, ", lap_ms());
     for (size_t i = 1; i < FUNCTIONS; i++)
         labelled += is_labelled(module, functions[i]);
-    printf("%zu labels for %d functions %.0f ms; heap %.1f MB\n", labelled, FUNCTIONS, lap_ms(), peak / 1e6);
+    printf("%zu labels for %d functions %.0f ms; heap %.1f MB", labelled, FUNCTIONS, lap_ms(), peak / 1e6);
+    for (size_t i = 0; i < FUNCTIONS; i++)
+        is_labelled(module, functions[i]);
+    printf("; again %.0f ms\n", lap_ms());
     symbol_module_close(module);
     return 0;
 }

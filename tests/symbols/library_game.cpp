@@ -15,6 +15,7 @@ Entity::~Entity() {
 }
 
 void Entity::tick(int speed) {
+    callback();
     if (speed < 0)
         throw std::range_error("Entity::tick: negative speed");
     sink = speed;
@@ -32,7 +33,6 @@ Entity *volatile entity;
 
 int main() {
     entity = new Entity;
-    entity->tick(sink);
     Scheduler().start(sink);
-    callback();
+    entity->tick(sink);
 }

@@ -19,6 +19,8 @@ typedef struct {
     function_facts facts;
     guess own; // its real name, or what its own code says
     bool is_cold_part;
+    bool is_settled;
+    guess settled; // from the whole binary; kept because each new sample asks again
 } function_info;
 
 struct recovery {
@@ -33,6 +35,7 @@ static void free_info(void *pointer) {
     function_info *info = pointer;
     g_array_unref(info->facts.references);
     guess_clear(&info->own);
+    guess_clear(&info->settled);
     g_free(info);
 }
 
@@ -88,13 +91,15 @@ static void add_cold_part(const image_index *index, GArray *references) {
     }
 }
 
-static const function_info *info_of(recovery *labels, uint64_t start) {
+static function_info *info_of(recovery *labels, uint64_t start) {
     function_info *info = g_hash_table_lookup(labels->functions, &start);
     if (info)
         return info;
     info = g_new(function_info, 1);
-    *info = (function_info){start, decode_at(labels->index->image, start), known_guess(labels, start),
-                            is_cold_part(labels->index, start)};
+    *info = (function_info){.start = start,
+                            .facts = decode_at(labels->index->image, start),
+                            .own = known_guess(labels, start),
+                            .is_cold_part = is_cold_part(labels->index, start)};
     if (!info->own.evidence && !info->is_cold_part) {
         add_cold_part(labels->index, info->facts.references);
         info->own = evidence_weigh(labels->index, start, &info->facts);
@@ -212,11 +217,15 @@ static void prefer(guess *best, guess other) {
     *best = other;
 }
 
+static guess copy_of(guess original) {
+    original.text = g_strdup(original.text);
+    original.scope = g_strdup(original.scope);
+    return original;
+}
+
 static guess guess_function(recovery *labels, uint64_t start, unsigned steps) {
     const function_info *info = info_of(labels, start);
-    guess best = info->own;
-    best.text = g_strdup(best.text);
-    best.scope = g_strdup(best.scope);
+    guess best = copy_of(info->own);
     if (best.conflicting || is_firm(&best) || steps == MAX_STEPS)
         return best;
     if (info->facts.thunk_target)
@@ -226,6 +235,14 @@ static guess guess_function(recovery *labels, uint64_t start, unsigned steps) {
     if (!best.evidence)
         best = from_neighbours(labels, start);
     return best;
+}
+
+static guess settled_guess(recovery *labels, uint64_t start) {
+    function_info *info = info_of(labels, start);
+    if (!info->is_settled)
+        info->settled = guess_function(labels, start, 0);
+    info->is_settled = true;
+    return copy_of(info->settled);
 }
 
 // Reduces two callers' labels to what they have in common: all, their class, or nothing.
@@ -245,7 +262,7 @@ static guess from_samples(recovery *labels, uint64_t function, unsigned steps) {
     const caller_set *set = g_hash_table_lookup(labels->callers, &function);
     guess common = {0};
     for (unsigned i = 0; set && !set->is_open && i < set->count && (!i || common.evidence); i++) {
-        guess caller = guess_function(labels, set->callers[i], 0);
+        guess caller = settled_guess(labels, set->callers[i]);
         if (!caller.evidence && steps + 1 < MAX_STEPS)
             caller = from_samples(labels, set->callers[i], steps + 1);
         caller = borrow(SAMPLED, "under ", caller, true);
@@ -258,7 +275,7 @@ static guess from_samples(recovery *labels, uint64_t function, unsigned steps) {
 }
 
 char *recovery_label(recovery *labels, uint64_t function) {
-    guess found = guess_function(labels, function, 0);
+    guess found = settled_guess(labels, function);
     if (!found.evidence && !found.conflicting)
         found = from_samples(labels, function, 0);
     char *label = found.evidence
