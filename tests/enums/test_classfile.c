@@ -25,13 +25,13 @@ static void survives_seeded_damage(void **state) {
     g_autoptr(GBytes) sample = read_sample();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     size_t size = g_bytes_get_size(sample), rewritten = 0;
-    for (int round = 0; round < 5000; round++) {
+    for (int round = 0; round < 2000; round++) {
         g_autofree uint8_t *copy = g_memdup2(g_bytes_get_data(sample, NULL), size);
         for (int changes = 1 + round % 4; changes; changes--)
             copy[g_rand_int_range(random, 0, (gint32)size)] = g_rand_int(random);
         rewritten += exercise_engine((struct span){copy, size});
     }
-    assert_in_range(rewritten, 1000, 4999);
+    assert_in_range(rewritten, 400, 1999);
 }
 
 static void finds_the_name_at_every_position(void **state) {

@@ -1,6 +1,7 @@
 """tickwise enums scan and rewrite, on jars as builds make them."""
 
 import io
+import random
 import zipfile
 
 import pytest
@@ -77,8 +78,10 @@ def test_rewriting_is_reproducible_and_a_second_time_changes_nothing(cases, rewr
 
 
 @pytest.mark.parametrize("offsets_count_it", [False, True])
-@pytest.mark.parametrize("first", [{}, {"META-INF/MANIFEST.MF": b"\n"}])
-def test_a_launch_script_is_kept(classes, rewrite, tmp_path, offsets_count_it, first):
+@pytest.mark.parametrize("unchanged_bytes", [0, 10, 300_000])
+def test_a_launch_script_is_kept(classes, rewrite, tmp_path, offsets_count_it, unchanged_bytes):
+    # libzip takes another path when it can keep most of the file.
+    first = {"asset": random.Random(1).randbytes(unchanged_bytes)} if unchanged_bytes else {}
     script = b'#!/bin/sh\nexec java -jar "$0"\n'
     content = io.BytesIO(script)
     with zipfile.ZipFile(content, "a") as jar:

@@ -23,5 +23,6 @@ jvmtiError link_start(void);
 // A holder's native methods; see rewrite/holder.h. The second returns NULL to refuse.
 jboolean JNICALL link_is_ready(JNIEnv *jni, jclass holder, jobject copy, jobject caller);
 jobject JNICALL link_call_site(JNIEnv *jni, jclass holder, jobject type, jclass caller, jlong code_hash);
+void JNICALL link_settle(JNIEnv *jni, jclass holder, jint number, jobject caller);
 // Stops, for good, all sharing that relies on this class's code as a caller or as an enum.
 void link_revoke(JNIEnv *jni, jclass redefined);

@@ -39,10 +39,11 @@ static bool define_holder(JNIEnv *jni, jobject loader, const struct rewritten *r
     static const JNINativeMethod natives[] = {
         {HOLDER_READY_NAME, HOLDER_READY_TYPE, (void *)link_is_ready},
         {HOLDER_LINK_NAME, HOLDER_LINK_TYPE, (void *)link_call_site},
+        {HOLDER_SETTLE_NAME, HOLDER_SETTLE_TYPE, (void *)link_settle},
     };
     jclass holder = (*jni)->DefineClass(jni, (const char *)rewritten->holder_name.data, loader,
                                         (const jbyte *)rewritten->holder.data, (jsize)rewritten->holder.size);
-    bool defined = holder && !(*jni)->RegisterNatives(jni, holder, natives, 2);
+    bool defined = holder && !(*jni)->RegisterNatives(jni, holder, natives, sizeof natives / sizeof *natives);
     if (!defined)
         (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);

@@ -1,6 +1,7 @@
 // Binds a holder's call site to an enum's array field, and unbinds it if either class is redefined.
 #include "enums/agent/agent.h"
 #include "enums/agent/live_class.h"
+#include "enums/rewrite/holder.h"
 
 #include <stdlib.h>
 
@@ -162,6 +163,13 @@ jobject JNICALL link_call_site(JNIEnv *jni, jclass holder, jobject type, jclass 
     bool linked = site && remember(jni, site, caller, enum_class);
     atomic_fetch_add(linked ? &agent.links_made : &agent.links_refused, 1);
     return linked ? site : NULL;
+}
+
+void JNICALL link_settle(JNIEnv *jni, jclass holder, jint number, jobject caller) {
+    struct numbered name = holder_member_name(HOLDER_SETTLED_FIELD, number);
+    jfieldID field = (*jni)->GetStaticFieldID(jni, holder, name.text, "Ljava/lang/Object;");
+    if (field)
+        (*jni)->SetStaticObjectField(jni, holder, field, caller);
 }
 
 void link_revoke(JNIEnv *jni, jclass redefined) {

@@ -257,7 +257,10 @@ static void visit(struct flow *flow, uint32_t pc) {
         reject(flow->analysis, REASON_BAD_CODE);
         return;
     }
-    spend(flow->analysis, 1 + instruction.jump_count + effect.pops + effect.type.size / 16);
+    spend(flow->analysis, 1 + instruction.jump_count);
+    if (op_is_invoke(instruction.op))
+        spend(flow->analysis,
+              pool_member(&flow->analysis->class->pool, instruction.operand).descriptor.size / 8);
     struct holders before = flow->points[pc].holders;
     struct holders after = execute(flow, &instruction, &effect, before);
     if (before.locals | after.locals)

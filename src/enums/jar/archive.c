@@ -17,7 +17,10 @@ static bool open_from(struct archive *archive, size_t start, zip_error_t *fault)
     const char *data = g_bytes_get_data(archive->bytes, &size);
     // libzip would take no bytes at all for a new archive.
     zip_error_set(fault, ZIP_ER_NOZIP, 0);
-    zip_source_t *source = size ? zip_source_buffer_create(data + start, size - start, 0, fault) : NULL;
+    // It gets a copy of its own, since it frees a buffer whose start it can reuse, even a borrowed one.
+    zip_source_t *source =
+        size ? zip_source_buffer_create(g_memdup2(data + start, size - start), size - start, true, fault)
+             : NULL;
     archive->zip = source ? zip_open_from_source(source, 0, fault) : NULL;
     if (!archive->zip) {
         zip_source_free(source);

@@ -130,14 +130,20 @@ static void end_method(struct writer *w, uint16_t flags, const char *name, const
     w->method_count++;
 }
 
-static void write_shared(struct writer *w, size_t number) {
+static void write_read_if_caller_is(struct writer *w, const char *field, size_t number) {
     op(w, OP_ALOAD_0);
-    op_member(w, OP_GETSTATIC, NULL, holder_member_name("caller", number).text, OBJECT);
+    op_member(w, OP_GETSTATIC, NULL, holder_member_name(field, number).text, OBJECT);
     size_t not_linked = jump(w, OP_IF_ACMPNE);
     op_member(w, OP_INVOKESTATIC, NULL, holder_member_name("read", number).text, "()" OBJECT);
     op(w, OP_ARETURN);
     land(w, not_linked);
     frame(w, false);
+}
+
+static void write_shared(struct writer *w, size_t number) {
+    if (w->holder->for_agent)
+        write_read_if_caller_is(w, HOLDER_SETTLED_FIELD, number);
+    write_read_if_caller_is(w, "caller", number);
     op(w, OP_ACONST_NULL);
     op(w, OP_ARETURN);
     end_method(w, ACC_PUBLIC, holder_member_name("shared", number).text, HOLDER_SHARED_TYPE, 1);
@@ -162,6 +168,11 @@ static void write_attempt(struct writer *w, size_t number, size_t exits[3]) {
     exits[1] = jump(w, OP_IFEQ);
     op(w, OP_ALOAD_1);
     op_member(w, OP_PUTSTATIC, NULL, holder_member_name("caller", number).text, OBJECT);
+    if (w->holder->for_agent) {
+        op_with(w, OP_SIPUSH, number);
+        op(w, OP_ALOAD_1);
+        op_member(w, OP_INVOKESTATIC, NULL, HOLDER_SETTLE_NAME, HOLDER_SETTLE_TYPE);
+    }
     exits[2] = jump(w, OP_GOTO);
     catch_any(w, start, w->code.size);
     op(w, OP_POP);
@@ -286,6 +297,9 @@ static void write_members(struct writer *w) {
     for (size_t number = 0; number < w->holder->enum_count; number++) {
         put_member(w, &w->fields, ACC_PRIVATE, holder_member_name("calls", number).text, "I", 0);
         put_member(w, &w->fields, ACC_PRIVATE, holder_member_name("caller", number).text, OBJECT, 0);
+        if (w->holder->for_agent)
+            put_member(w, &w->fields, ACC_PRIVATE | ACC_FINAL,
+                       holder_member_name(HOLDER_SETTLED_FIELD, number).text, OBJECT, 0);
         write_shared(w, number);
         write_seen(w, number);
         write_read(w, number);
@@ -294,6 +308,7 @@ static void write_members(struct writer *w) {
     end_method(w, ACC_PRIVATE, "needRoom", "()V", ROOM_TO_LINK);
     if (w->holder->for_agent) {
         declare_native(w, HOLDER_READY_NAME, HOLDER_READY_TYPE);
+        declare_native(w, HOLDER_SETTLE_NAME, HOLDER_SETTLE_TYPE);
         write_link_by_agent(w);
     } else {
         write_ready_by_stack_trace(w);
@@ -308,7 +323,7 @@ static void write_body(struct writer *w, struct buffer *out) {
     put_u2(out, constant_class(&w->constants, w->holder->name));
     put_u2(out, class_named(w, "java/lang/Object"));
     put_u2(out, 0);
-    put_u2(out, 2 * w->holder->enum_count);
+    put_u2(out, (w->holder->for_agent ? 3 : 2) * w->holder->enum_count);
     put_buffer(out, &w->fields);
     put_u2(out, w->method_count);
     put_buffer(out, &w->methods);

@@ -36,6 +36,12 @@
 #define HOLDER_LINK_NAME "linkInAgent"
 #define HOLDER_LINK_TYPE "(Ljava/lang/Object;Ljava/lang/Object;J)Ljava/lang/Object;"
 
+// The agent's holders have a final twin of each callerN, which is tested first and which this native
+// method sets. The JIT folds that test away. Code that was compiled while the twin was null tests callerN.
+#define HOLDER_SETTLED_FIELD "settled"
+#define HOLDER_SETTLE_NAME "settle"
+#define HOLDER_SETTLE_TYPE "(ILjava/lang/Object;)V"
+
 struct holder {
     struct span name, caller;
     bool for_agent;
