@@ -1,0 +1,2 @@
+add_executable(bench_enum_engine engine_speed.c)
+target_link_libraries(bench_enum_engine PRIVATE tickwise_enum_engine PkgConfig::GLIB)

@@ -1,0 +1,49 @@
+// Times what the agent's hook does with each class. It reads the paths of the classes from a file, and
+// prints the nanoseconds per class of its best pass and the number of classes rewritten.
+#include "enums/rewrite/rewrite.h"
+
+#include <glib.h>
+#include <stdio.h>
+
+enum {
+    PASSES = 20
+};
+
+static bool optimize(struct span bytes) {
+    if (!calls_may_be_in(bytes))
+        return false;
+    struct classfile class;
+    bool changed = false;
+    if (classfile_read(&class, bytes) == CLASSFILE_OK) {
+        struct calls calls = calls_find(&class);
+        struct rewritten out;
+        changed = rewrite_class(&class, &calls, (struct rewrite_options){true, WARM_UP_DEFAULT, 0}, &out);
+        rewritten_free(&out);
+        calls_free(&calls);
+    }
+    classfile_free(&class);
+    return changed;
+}
+
+int main(int argc, char **argv) {
+    g_autofree char *list = NULL;
+    if (argc != 2 || !g_file_get_contents(argv[1], &list, NULL, NULL))
+        return 2;
+    g_auto(GStrv) paths = g_strsplit(g_strstrip(list), "\n", -1);
+    size_t count = g_strv_length(paths), changed = 0;
+    g_autofree struct span *classes = g_new(struct span, count);
+    for (size_t i = 0; i < count; i++)
+        if (!g_file_get_contents(paths[i], (char **)&classes[i].data, &classes[i].size, NULL))
+            return 1;
+    gint64 best = G_MAXINT64;
+    for (int pass = 0; pass < PASSES; pass++) {
+        gint64 start = g_get_monotonic_time();
+        changed = 0;
+        for (size_t i = 0; i < count; i++)
+            changed += optimize(classes[i]);
+        gint64 taken = g_get_monotonic_time() - start;
+        best = MIN(best, taken);
+    }
+    printf("%.1f %zu\n", 1000.0 * best / count, changed);
+    return 0;
+}
