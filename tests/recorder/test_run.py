@@ -83,6 +83,13 @@ def test_the_server_goes_on_when_the_recorder_is_killed(profiled):
         assert process.stdout.read() == b"done\n"
 
 
+@pytest.mark.parametrize("offset", [0, 16500])
+def test_a_server_that_scribbles_on_the_shared_block_keeps_its_earlier_samples(profiled, offset):
+    profile = profiled("workloads", "scribble", offset, timeout=60)
+    assert profile.weight("half") > 100
+    assert profile.counts["damaged records"] > 0
+
+
 def test_a_timeout_writes_the_profile_while_the_server_goes_on(profiled):
     arguments = profiled.arguments(["cat"], ["--timeout", "10.1", "--include-sleeping"])
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:

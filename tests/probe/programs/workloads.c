@@ -204,6 +204,21 @@ SCENARIO(reload) {
     }
 }
 
+// Writes rubbish over the start of the block that it shares with the recorder, from this offset on.
+SCENARIO(scribble) {
+    char line[512], *block = NULL;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (maps && fgets(line, sizeof line, maps))
+        block = strstr(line, "memfd:tickwise") ? (char *)strtoul(line, NULL, 16) : block;
+    EXPECT(block && fclose(maps) == 0);
+    half(now_ms() + 500);
+    for (int round = 0; round < 30; round++) {
+        for (long at = strtol(arguments[0], NULL, 10); at < 1 << 21; at += random() % 64)
+            block[at] = (char)random();
+        fifth(now_ms() + 10);
+    }
+}
+
 SCENARIO(die) {
     half(now_ms() + 300);
     raise((int)strtol(arguments[0], NULL, 10));
@@ -211,8 +226,8 @@ SCENARIO(die) {
 
 int main(int argc, char **argv) {
     static const scenario SCENARIOS[] = {
-        NAMED(periodic),       NAMED(busy),      NAMED(threads), NAMED(ticks), NAMED(deep),
-        NAMED(awkward_stacks), NAMED(coroutine), NAMED(reload),  NAMED(die),   {0}};
+        NAMED(periodic),  NAMED(busy),   NAMED(threads),  NAMED(ticks), NAMED(deep), NAMED(awkward_stacks),
+        NAMED(coroutine), NAMED(reload), NAMED(scribble), NAMED(die),   {0}};
     int status = run_scenario(SCENARIOS, argv);
     return argc > 1 ? status : 2;
 }
