@@ -1,4 +1,4 @@
-"""Runs the same server without tickwise and with each thread dumper, and prints what each costs."""
+"""What the background profiler costs a server with 64 mostly idle threads, with each thread dumper."""
 
 import argparse
 import contextlib
@@ -7,21 +7,23 @@ import statistics
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
+from collections.abc import Iterator
 from pathlib import Path
 
 TARGET_PERCENT = 0.5
-# Past the first checkpoint, which works out the names. What follows is a whole number of their periods.
+# Past the first checkpoint, which works out the names.
 WARM_UP_SECONDS = 9
+TICKS_PER_TURN, TICKS_TO_SETTLE = 10, 2
 SETTINGS = 'bytebinUrl = "http://127.0.0.1:9/"\nbytesocksHost = "127.0.0.1:9"\n'
+# The same work for the probe as the background profile.
+START_COMMANDS = {"default": "profiler start --interval 10", "all": "profiler start --interval 10 --thread *"}
 
 
-@dataclass
-class Cost:
-    probe: float  # percent of a core
-    recorder: float
-    tick_ms: float  # the median
-    lost: float  # percent of the ticks' time
+@contextlib.contextmanager
+def server_command(build: Path, seconds: int, setting: str) -> Iterator[list[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "config.toml").write_text(SETTINGS + setting)
+        yield [f"{build}/bench/always_on_server", str(seconds), f"{build}/bin/tickwise", folder]
 
 
 def find_recorder(folder: str) -> Path:
@@ -36,36 +38,42 @@ def cpu_seconds(threads: list[Path]) -> float:
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
 
 
-def measure(build: Path, dumper: str | None, seconds: int) -> Cost:
-    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+") as output:
-        Path(folder, "config.toml").write_text(f'{SETTINGS}backgroundProfilerThreadDumper = "{dumper}"\n')
-        warm_up = WARM_UP_SECONDS if dumper else 1
-        command = [f"{build}/bench/always_on_server", str(warm_up + seconds + 1)]
-        command += [f"{build}/bin/tickwise", folder] if dumper else []
-        with subprocess.Popen(command, stdout=output) as server:
-            time.sleep(warm_up)
-            threads = Path(f"/proc/{server.pid}/task").iterdir()
-            probe = [thread for thread in threads if (thread / "comm").read_text().startswith("tickwise")]
-            recorder = list((find_recorder(folder) / "task").iterdir()) if dumper else []
-            if dumper and not probe:
-                raise SystemExit("The probe has no thread.")
-            before = cpu_seconds(probe), cpu_seconds(recorder)
-            time.sleep(seconds)
-            spent = cpu_seconds(probe) - before[0], cpu_seconds(recorder) - before[1]
-        output.seek(0)
-        ticks = [tuple(map(int, line.split())) for line in output][20 * warm_up :]
-    # The worst twentieth is left out: other programs cause it, with and without tickwise.
-    usual = sorted(ticks, key=lambda tick: tick[1])[: len(ticks) * 19 // 20]
-    return Cost(
-        probe=100 * spent[0] / seconds,
-        recorder=100 * spent[1] / seconds,
-        tick_ms=statistics.median(length for length, _ in ticks) / 1e6,
-        lost=100 * sum(lost for _, lost in usual) / sum(length for length, _ in usual),
-    )
-
-
 def verdict(percent: float) -> str:
-    return f"{percent:.2f}% ({'met' if percent <= TARGET_PERCENT else 'MISSED'})"
+    return f"{percent:.2f}% (target {TARGET_PERCENT}%: {'met' if percent <= TARGET_PERCENT else 'MISSED'})"
+
+
+def measure_cpu(build: Path, dumper: str, seconds: int) -> str:
+    setting = f'backgroundProfilerThreadDumper = "{dumper}"'
+    with (
+        server_command(build, WARM_UP_SECONDS + seconds + 1, setting) as command,
+        subprocess.Popen(command, stdout=subprocess.DEVNULL) as server,
+    ):
+        time.sleep(WARM_UP_SECONDS)
+        threads = Path(f"/proc/{server.pid}/task").iterdir()
+        (probe,) = [thread for thread in threads if (thread / "comm").read_text() == "tickwise\n"]
+        groups = [[probe], list((find_recorder(command[-1]) / "task").iterdir())]
+        before = list(map(cpu_seconds, groups))
+        time.sleep(seconds)
+        shares = [100 * (cpu_seconds(groups[i]) - before[i]) / seconds for i in range(2)]
+    return f"of a core: probe {shares[0]:.2f}% + recorder {shares[1]:.2f}% = {verdict(sum(shares))}"
+
+
+def measure_ticks(build: Path, dumper: str, seconds: int) -> str:
+    """Compares each half second of sampling with the half second before it, which had none."""
+    with server_command(build, seconds, "backgroundProfiler = false") as command:
+        output = subprocess.check_output([*command, START_COMMANDS[dumper]], text=True)
+    lengths, gaps, calls = zip(*(map(int, line.split()) for line in output.splitlines()), strict=True)
+
+    def added(values: tuple[int, ...]) -> float:
+        starts = range(0, len(values), TICKS_PER_TURN)
+        turns = [statistics.mean(values[at + TICKS_TO_SETTLE : at + TICKS_PER_TURN]) for at in starts]
+        return statistics.median(on - off for off, on in zip(turns[::2], turns[1::2], strict=True))
+
+    tick, in_calls = statistics.median(lengths), statistics.median(calls)
+    return (
+        f"of a {tick / 1e6:.1f} ms tick: interruptions {added(gaps) / 1e3:.0f} us + calls {in_calls / 1e3:.1f} us"
+        f" = {verdict(100 * (added(gaps) + in_calls) / tick)}; by whole ticks {added(lengths) / tick:.2%}"
+    )
 
 
 def main() -> None:
@@ -73,14 +81,9 @@ def main() -> None:
     parser.add_argument("build", type=Path)
     parser.add_argument("--seconds", type=int, default=15, help="of each measurement")
     arguments = parser.parse_args()
-    plain = measure(arguments.build, None, arguments.seconds)
-    print(f"The target for both costs is {TARGET_PERCENT}%.")
-    print(f"{'without':8} median tick {plain.tick_ms:.2f} ms; {plain.lost:.2f}% of it is interruptions")
-    for dumper in ["default", "all"]:
-        cost = measure(arguments.build, dumper, arguments.seconds)
-        added, total = verdict(cost.lost - plain.lost), verdict(cost.probe + cost.recorder)
-        print(f"{dumper:8} median tick {cost.tick_ms:.2f} ms; added interruptions: {added}")
-        print(f"{'':8} of a core: probe {cost.probe:.2f}% + recorder {cost.recorder:.2f}% = {total}")
+    for dumper in START_COMMANDS:
+        for measure in [measure_cpu, measure_ticks]:
+            print(f"{dumper:8} {measure(arguments.build, dumper, arguments.seconds)}", flush=True)
 
 
 if __name__ == "__main__":

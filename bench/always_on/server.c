@@ -1,7 +1,8 @@
 // A server with fixed work in each tick and 64 mostly idle threads, which prints what its ticks took.
 //
-//   always_on_server SECONDS [PROGRAM DATA_FOLDER]
+//   always_on_server SECONDS PROGRAM DATA_FOLDER [COMMAND]
 //
+// With a /spark command that starts a profile, it starts and cancels one in turn, every ten ticks.
 // The machine's speed drifts by more than the cost to be found, so each tick also reports the time that was
 // taken from it: the gaps between the steps of its work, which are far shorter than an interruption.
 #include <tickwise.h>
@@ -18,6 +19,7 @@ enum {
     TICK_NS = 50000000,
     STEPS_PER_TICK = 20000,
     WORK_PER_STEP = 300,
+    TICKS_PER_TURN = 10,
     DEPTH = 30,
     GAP_NS = 3000,
 };
@@ -25,10 +27,10 @@ enum {
 static volatile uint64_t sink;
 static int64_t lost;
 
-static int64_t read_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return now.tv_sec * 1000000000LL + now.tv_nsec;
+static int64_t now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
 static void step(void) {
@@ -39,10 +41,10 @@ static void step(void) {
 }
 
 static void work(int steps) {
-    int64_t before = read_clock(CLOCK_MONOTONIC);
+    int64_t before = now();
     for (int i = 0; i < steps; i++) {
         step();
-        int64_t after = read_clock(CLOCK_MONOTONIC);
+        int64_t after = now();
         lost += after - before > GAP_NS ? after - before : 0;
         before = after;
     }
@@ -73,27 +75,41 @@ static void *idle(void *unused) {
     return unused;
 }
 
+static void send_command(const char *text) {
+    char message[256];
+    snprintf(message, sizeof message,
+             "{\"type\": \"command\", \"text\": \"%s\", \"sender\": {\"permissions\": [\"spark.profiler\"]}}",
+             text);
+    tickwise_send(message);
+}
+
+// Prints the tick's length, its gaps and the time in calls to tickwise, in nanoseconds.
+static void tick(void) {
+    lost = 0;
+    int64_t start = now();
+    tickwise_tick_begin();
+    int64_t begun = now();
+    for (unsigned path = 0; path < 256; path++)
+        left(path, DEPTH);
+    int64_t worked = now();
+    while (tickwise_receive())
+        continue;
+    tickwise_tick_end();
+    int64_t end = now();
+    printf("%ld %ld %ld\n", end - start, lost, (begun - start) + (end - worked));
+}
+
 int main(int argc, char **argv) {
+    const char *failure = argc >= 4 ? tickwise_attach(argv[2], argv[3]) : "Too few arguments.";
+    if (failure)
+        return fprintf(stderr, "%s\n", failure), 1;
     for (int i = 0; i < IDLE_THREADS; i++)
         pthread_create(&(pthread_t){0}, NULL, idle, NULL);
-    const char *failure = argc == 4 ? tickwise_attach(argv[2], argv[3]) : NULL;
-    if (failure || argc < 2)
-        return fprintf(stderr, "%s\n", failure ? failure : "How many seconds?"), 1;
-    int64_t next = read_clock(CLOCK_MONOTONIC);
-    for (long ticks = strtol(argv[1], NULL, 10) * 20; ticks > 0; ticks--) {
-        int64_t start = read_clock(CLOCK_MONOTONIC);
-        lost = 0;
-        tickwise_tick_begin();
-        int64_t begun = read_clock(CLOCK_MONOTONIC);
-        for (unsigned path = 0; path < 256; path++)
-            left(path, DEPTH);
-        int64_t worked = read_clock(CLOCK_MONOTONIC);
-        while (tickwise_receive())
-            continue;
-        tickwise_tick_end();
-        int64_t end = read_clock(CLOCK_MONOTONIC);
-        printf("%ld %ld\n", end - start, lost + (begun - start) + (end - worked));
-        fflush(stdout);
+    int64_t next = now();
+    for (long number = 0; number < strtol(argv[1], NULL, 10) * 20; number++) {
+        if (argc > 4 && number % TICKS_PER_TURN == 0)
+            send_command(number / TICKS_PER_TURN % 2 ? argv[4] : "profiler cancel");
+        tick();
         next += TICK_NS;
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
                         &(struct timespec){next / 1000000000, next % 1000000000}, NULL);
