@@ -119,6 +119,7 @@ def test_a_health_report_is_uploaded(start, folder, bytebin):
     assert (
         metadata.platform_statistics.ping.last15m.median == 42 and metadata.platform_statistics.tps.last1m > 0
     )
+    assert 0 < metadata.system_statistics.uptime < 100_000
     assert abs(metadata.generated_time / 1000 - time.time()) < 100
     assert [window.ticks > 0 for window in report.time_window_statistics.values()] == [True]
     assert "Health report by Steve" in host.command("activity", "#1")

@@ -1,6 +1,6 @@
 // Hours of checkpoints, on a simulated clock, must add up to the profile that a stop would have given.
+#include "recorder/recovery/merge.h"
 #include "recorder/recovery/recover.h"
-#include "recorder/recovery/store.h"
 #include "recorder/unasked.h"
 #include "simulation.h"
 #include "spark/read.h"
@@ -135,11 +135,52 @@ static void a_large_profile_is_folded_to_its_limit(void **folder) {
     simulation_free(simulated);
 }
 
+static spark_file *reread(export_writer *write, const void *content) {
+    uint8_t scratch[1];
+    ProtobufCBufferSimple out = PROTOBUF_C_BUFFER_SIMPLE_INIT(scratch);
+    write(content, &out.base);
+    g_autoptr(GBytes) bytes = g_bytes_new_take(out.data, out.len);
+    return spark_file_parse(bytes, NULL);
+}
+
+static void write_whole(const void *content, ProtobufCBuffer *out) {
+    profile_export(content, &(export_options){0}, out);
+}
+
+// A checkpoint in which one function, called from two lines, weighs 2.
+static spark_file *checkpoint_of(const char *thread, const char *method) {
+    simulation *simulated = simulation_new(&(profile_options){.interval = 10}, 0);
+    profile *content = simulated->run->content;
+    uint32_t root = tree_child(content->tree, TREE_TOP, roots_labelled(content->roots, thread));
+    uint32_t function = frames_named(simulated->facts.frames, "game", method, "");
+    for (int32_t line = 1; line <= 2; line++) {
+        uint32_t frame = frames_with_lines(simulated->facts.frames, function, (frame_lines){7, line});
+        tree_add(content->tree, tree_child(content->tree, root, frame), 0, 1);
+    }
+    spark_file *file = reread(write_whole, content);
+    simulation_free(simulated);
+    return file;
+}
+
+static void lines_are_kept_and_the_newest_names_win(void **folder) {
+    (void)folder;
+    g_autoptr(merged_profile) merged = merged_new();
+    merged_add(merged, &(store_entry){0}, checkpoint_of("Worker (x3)", "0x10 [Level]"));
+    merged_add(merged, &(store_entry){0}, checkpoint_of("Worker (x2)", "0x10"));
+    g_autoptr(spark_file) sum = reread(merged_write, merged);
+    assert_int_equal(sum->tree.node_count, 3);
+    assert_int_equal(sum->tree.function_count, 2);
+    assert_string_equal(sum->tree.functions[0].name, "Worker (x3)");
+    assert_string_equal(sum->tree.functions[1].name, "game.0x10 [Level]");
+    assert_true(sum->tree.nodes[1].total == 2 && sum->tree.nodes[2].total == 2);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_background_profile_drops_its_old_windows),
         cmocka_unit_test(a_whole_checkpoint_replaces_an_hour_of_parts),
         cmocka_unit_test(a_long_profile_widens_its_windows),
+        cmocka_unit_test(lines_are_kept_and_the_newest_names_win),
         cmocka_unit_test(a_large_profile_is_folded_to_its_limit),
     };
     return cmocka_run_group_tests(tests, make_folder, remove_folder);

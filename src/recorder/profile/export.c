@@ -129,8 +129,7 @@ static void export_sources(message_pool *pool, Spark__SamplerData *data, server_
     }
 }
 
-// A function without a name may borrow its callers'.
-static void update_names(const profile *content) {
+void export_update_names(const profile *content) {
     const tree_node *nodes = content->tree->nodes;
     for (uint32_t node = TREE_TOP + 1; node < content->tree->node_count; node++) {
         if (nodes[node].parent == TREE_TOP)
@@ -143,7 +142,7 @@ static void update_names(const profile *content) {
 }
 
 void profile_export(const profile *content, const export_options *options, ProtobufCBuffer *out) {
-    update_names(content);
+    export_update_names(content);
     g_autofree bool *is_shown = g_new0(bool, frames_count(content->server->frames));
     export_threads(content, options->lightest, is_shown, out);
     export_description(content, is_shown, options->channel, out);

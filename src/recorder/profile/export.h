@@ -21,6 +21,8 @@ bool export_save(const char *path, export_writer *write, const void *content, GE
 // The least `lightest` that brings the profile's calls within so many bytes.
 double export_lightest_within(const profile *content, size_t bytes);
 
+// A function without a name may borrow its callers'. profile_export begins with this.
+void export_update_names(const profile *content);
 // Everything but the threads.
 void export_description(const profile *content, const bool *is_shown, Spark__SocketChannelInfo *channel,
                         ProtobufCBuffer *out);

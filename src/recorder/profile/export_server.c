@@ -182,7 +182,8 @@ void export_system_statistics(message_pool *pool, Spark__SystemStatistics *out, 
     export_usage(pool, memory, "physical", available_memory(figures));
     export_usage(pool, memory, "swap", figures->swap);
     export_usage(pool, out, "disk", figures->disk);
-    out->uptime = known_or_zero(figures->host_uptime_ms);
+    // The viewer calls this one the process's too.
+    out->uptime = known_or_zero(figures->process_uptime_ms);
     export_network(pool, out, server->history);
 
     Spark__SystemStatistics__Os *os = pool_child(pool, out, "os");

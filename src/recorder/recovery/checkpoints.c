@@ -92,6 +92,7 @@ static size_t save(checkpoints *saved, const store_entry *entry, const profile *
 static bool write_whole(checkpoints *saved, const profile *content, GError **error) {
     store_entry entry = {.number = ++saved->number, .is_whole = true};
     g_array_set_size(saved->is_shown, 0);
+    export_update_names(content);
     if (!save(saved, &entry, content, content, error))
         return false;
     store_remove_others(saved->folder, &entry);

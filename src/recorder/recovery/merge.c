@@ -14,6 +14,7 @@ merged_profile *merged_new(void) {
     merged->names.frames = frames_new(NULL);
     merged->sum = profile_new(&merged->names, &(profile_options){0}, 0);
     merged->roots = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    merged->unnamed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return merged;
 }
 
@@ -22,6 +23,7 @@ void merged_free(merged_profile *merged) {
     profile_free(merged->sum);
     frames_free(merged->names.frames);
     g_hash_table_unref(merged->roots);
+    g_hash_table_unref(merged->unnamed);
     g_free(merged);
 }
 
@@ -37,7 +39,22 @@ static uint32_t root_of(merged_profile *merged, const char *label) {
     return GPOINTER_TO_UINT(root);
 }
 
-// The reader's names are for display, so the three exact parts come from the node's own message.
+// The guess after an address, as in "0x116d770 [Level]", can improve while a profile runs.
+static uint32_t function_of(merged_profile *merged, const Spark__StackTraceNode *node) {
+    const char *method = node->method_name;
+    if (!g_str_has_prefix(method, "0x"))
+        return frames_named(merged->names.frames, node->class_name, method, node->method_desc);
+    g_autofree char *address =
+        g_strdup_printf("%.*s %s", (int)strcspn(method, " "), method, node->class_name);
+    uint32_t function = GPOINTER_TO_UINT(g_hash_table_lookup(merged->unnamed, address));
+    if (!function) {
+        function = frames_named(merged->names.frames, node->class_name, method, node->method_desc);
+        g_hash_table_insert(merged->unnamed, g_steal_pointer(&address), GUINT_TO_POINTER(function));
+    }
+    return function;
+}
+
+// The reader's names are for display, so the exact ones and the lines come from the node's own message.
 static uint32_t frame_of(merged_profile *merged, const spark_file *file, const spark_node *node) {
     size_t size;
     const uint8_t *bytes = g_bytes_get_data(file->bytes, &size);
@@ -47,8 +64,8 @@ static uint32_t frame_of(merged_profile *merged, const spark_file *file, const s
                                        : NULL;
     if (!exact)
         return FRAME_UNKNOWN_CODE;
-    uint32_t frame =
-        frames_named(merged->names.frames, exact->class_name, exact->method_name, exact->method_desc);
+    uint32_t frame = frames_with_lines(merged->names.frames, function_of(merged, exact),
+                                       (frame_lines){exact->line_number, exact->parent_line_number});
     spark__stack_trace_node__free_unpacked(exact, NULL);
     return frame;
 }
@@ -56,18 +73,15 @@ static uint32_t frame_of(merged_profile *merged, const spark_file *file, const s
 // `shift` leads from the file's windows to the sum's. Those that the profile has since dropped are left out.
 static void add_weights(merged_profile *merged, const spark_file *file, int64_t shift) {
     call_tree *tree = merged->sum->tree;
-    g_autofree uint32_t *frames = g_new0(uint32_t, file->tree.function_count);
     uint32_t path[DEEPEST + 1] = {TREE_TOP};
     double weights[MOST_WINDOWS + 1];
     for (uint32_t i = 0; i < file->tree.node_count; i++) {
         const spark_node *node = &file->tree.nodes[i];
         if (node->depth >= DEEPEST)
             continue;
-        uint32_t *frame = &frames[node->function];
-        if (!*frame)
-            *frame = node->depth ? frame_of(merged, file, node)
-                                 : root_of(merged, file->tree.functions[node->function].name);
-        uint32_t caller = path[node->depth], own = path[node->depth + 1] = tree_child(tree, caller, *frame);
+        uint32_t frame = node->depth ? frame_of(merged, file, node)
+                                     : root_of(merged, file->tree.functions[node->function].name);
+        uint32_t caller = path[node->depth], own = path[node->depth + 1] = tree_child(tree, caller, frame);
         uint32_t count = spark_file_window_weights(file, node, weights);
         for (int64_t from = MAX(-shift, 0); from < count && from + shift < merged->sum->windows.all->len;
              from++) {

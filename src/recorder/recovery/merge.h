@@ -10,8 +10,9 @@ typedef struct {
     unsigned first_window;
     server_facts names;
     profile *sum;
-    GHashTable *roots; // by label, without the number of threads
-    unsigned damaged;  // files that could not be read
+    GHashTable *roots;   // by label, without the number of threads
+    GHashTable *unnamed; // frames by address and module
+    unsigned damaged;    // files that could not be read
 } merged_profile;
 
 merged_profile *merged_new(void);
