@@ -71,7 +71,7 @@ def measure_ticks(build: Path, dumper: str, seconds: int) -> str:
 
     tick, in_calls = statistics.median(lengths), statistics.median(calls)
     return (
-        f"of a {tick / 1e6:.1f} ms tick: interruptions {added(gaps) / 1e3:.0f} us + calls {in_calls / 1e3:.1f} us"
+        f"of a {tick / 1e6:.1f} ms tick: gaps {added(gaps) / 1e3:.0f} us + calls {in_calls / 1e3:.1f} us"
         f" = {verdict(100 * (added(gaps) + in_calls) / tick)}; by whole ticks {added(lengths) / tick:.2%}"
     )
 
