@@ -7,7 +7,7 @@ from pathlib import Path
 
 from measuring import OUTPUT, Command, output_of, row, under_tickwise
 
-ROUNDS, SECONDS, DEPTH = 7, 0.3, 20
+ROUNDS, SECONDS, DEPTH = 5, 0.3, 20
 # All take 250 samples a second, which is tickwise's default.
 PY_SPY: Command = ["py-spy", "record", "--rate", "250", "--format", "raw", "-o", OUTPUT]
 PROFILERS: dict[str, Command] = {

@@ -91,7 +91,7 @@ def parse(usage, line):
 
 def command(name, line):
     sender = next(who for who in [server.command_sender, *server.online_players] if who.name == name)
-    (plugin,) = loaded
+    (plugin,) = [plugin for plugin in loaded if plugin._get_description().commands]
     (spark,) = plugin._get_description().commands
     matches = [words for usage in spark.usages if (words := parse(usage, line)) is not None]
     if not any(map(sender.has_permission, spark.permissions)):
