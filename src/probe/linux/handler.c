@@ -36,20 +36,21 @@ void interrupt_handler(int number, siginfo_t *info, void *context) {
     // A handler that the server installed over ours may pass its signals on, even without a context.
     if (!context || !info)
         return;
-    uint64_t paused_at = system_now(), signalled_at = 0;
+    uint64_t paused_at = system_now();
     watched_thread *thread = channel.shared ? own_entry() : NULL;
-    if (thread) {
-        signalled_at = thread->system.signalled_at;
-        thread->system.handler_started_at = paused_at;
-    }
+    uint64_t signalled_at = thread ? atomic_exchange(&thread->system.signalled_at, 0) : 0;
     long call = take_sample(thread, context, paused_at);
-    if (call != NO_CALL && interrupt_is_ours(number)) {
-        resume_call(context, call, number,
-                    signalled_at && signalled_at < paused_at ? paused_at - signalled_at : 0);
-        // The thread could not be sampled while it finished the call in here.
-        if (thread && thread->time_owed)
-            take_sample(thread, context, system_now());
+    if (call == NO_CALL || !interrupt_is_ours(number))
+        return;
+    if (!thread) {
+        resume_call(context, call, number, 0);
+        return;
     }
-    if (thread)
-        thread->system.signalled_at = thread->system.handler_started_at = 0;
+    thread->system.resuming_since = paused_at;
+    resume_call(context, call, number,
+                signalled_at && signalled_at < paused_at ? paused_at - signalled_at : 0);
+    // The thread could not be sampled while it finished the call in here.
+    if (thread->time_owed)
+        take_sample(thread, context, system_now());
+    thread->system.resuming_since = 0;
 }

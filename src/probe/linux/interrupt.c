@@ -25,6 +25,7 @@ int interrupt_claim_signal(void) {
                                    .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
         // sigfillset would leave out the signal that cancels a thread.
         memset(&action.sa_mask, 0xff, sizeof action.sa_mask);
+        sigdelset(&action.sa_mask, SIGSYS);
         struct sigaction previous;
         if (sigaction(CANDIDATES[i], &action, &previous) != 0)
             continue;

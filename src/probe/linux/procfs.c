@@ -15,7 +15,7 @@
 #include <time.h>
 
 enum {
-    FIELDS_FROM_STATE_TO_PENDING = 28,
+    FIELDS_FROM_STATE_TO_BLOCKED = 29,
     // A thread that was running longer ago than this may be deep in a wait by now.
     FRESH_STATUS = 200000,
     NOTABLE_WORK = 20000,
@@ -117,19 +117,18 @@ bool system_thread_status(system_thread *thread, thread_status *status) {
     if (!status->is_running)
         return true;
 
-    for (int skipped = 0; field && skipped <= FIELDS_FROM_STATE_TO_PENDING; skipped++)
+    for (int skipped = 0; field && skipped <= FIELDS_FROM_STATE_TO_BLOCKED; skipped++)
         field = strchr(field + 1, ' ');
     chosen_signal = interrupt_claim_signal();
     if (!field || !chosen_signal)
         return true;
-    char *next;
-    bool is_pending = strtoull(field, &next, 10) & signal_bit(chosen_signal);
-    bool is_blocked = strtoull(next, NULL, 10) & signal_bit(chosen_signal);
+    signal_set blocked = strtoull(field, NULL, 10);
+    bool is_blocked = blocked & signal_bit(chosen_signal);
     // On a crowded machine a thread can wait for a processor inside our handler, which blocks the signal.
-    uint64_t since = thread->handler_started_at ? thread->handler_started_at
-                     : is_pending               ? 0
-                                                : thread->signalled_at;
-    thread->is_in_handler = is_blocked && since && status_read_at < since + LONGEST_HANDLER;
+    uint64_t resuming_since = thread->resuming_since;
+    thread->is_in_handler =
+        is_blocked && (interrupt_is_handler_mask(blocked) ||
+                       (resuming_since && status_read_at < resuming_since + LONGEST_HANDLER));
     status->can_interrupt = thread->is_in_handler || is_trusted(thread, is_blocked);
     return true;
 }

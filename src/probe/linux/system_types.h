@@ -12,7 +12,8 @@ typedef struct {
     uint64_t cpu_time, cpu_time_at_status;
     unsigned distrust; // how many more looks must find our signal open before it is sent
     bool is_in_handler;
-    _Atomic uint64_t signalled_at, handler_started_at; // 0 once the handler has finished
+    _Atomic uint64_t signalled_at;
+    _Atomic uint64_t resuming_since; // 0 unless the handler is finishing a system call
 } system_thread;
 
 typedef walker system_walker;
