@@ -59,8 +59,8 @@ def environment_for(folder, build, python):
         "LD_PRELOAD": " ".join(map(str, site.glob("endstone/libmimalloc.so"))),
         "STANDIN_SHOPS": str(next(build.glob("tests/endstone_shops-*.so"))),
         # The recorder has no standard error.
-        "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
-        "UBSAN_OPTIONS": f"log_path={folder}/sanitizer",
+        "ASAN_OPTIONS": f"log_path='{folder}/sanitizer'",
+        "UBSAN_OPTIONS": f"log_path='{folder}/sanitizer'",
     }
 
 
