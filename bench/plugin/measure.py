@@ -1,4 +1,4 @@
-"""measure.py BUILD prints the plugin's time on the tick thread, beside that of a plugin that does nothing."""
+"""measure.py BUILD prints the plugin's time on the tick thread, beside the least that any plugin could do."""
 
 import importlib
 import statistics
@@ -35,16 +35,16 @@ def timed(host: Any, action: Callable[[], object]) -> dict[str, list[float]]:
 
 def measure_ticks(host: Any, title: str) -> None:
     """The two tasks take turns, so that both meet the same machine."""
-    ticks: dict[str, list[float]] = {"plugin_task": [], "lambda: None": []}
+    ticks: dict[str, list[float]] = {"plugin_task": [], "lambda: server.current_mspt": []}
     host.type("plugin_task = server.scheduler.task")
     for _ in range(ROUNDS):
-        for task, seconds in [("lambda: None", 0.6), ("plugin_task", 2)]:
+        for task, seconds in [("lambda: server.current_mspt", 0.6), ("plugin_task", 2)]:
             host.type(f"server.scheduler.task = {task}", "!level 0", "!level 0", "!level 0")
             ticks[task] += timed(host, lambda: time.sleep(seconds))["tick"][1:-1]  # noqa: B023
     ours, empty = (statistics.median(times) for times in ticks.values())
     print(
         f"{title}: median {ours:.1f} µs a tick ({verdict(ours, TICK_TARGET)}),"
-        f" mean {statistics.mean(ticks['plugin_task']):.1f}; an empty Python task {empty:.1f};"
+        f" mean {statistics.mean(ticks['plugin_task']):.1f}; a task that only reads the MSPT {empty:.1f};"
         f" added {ours - empty:.1f}, ratio {ours / empty:.2f}"
     )
 

@@ -68,6 +68,8 @@ def test_a_profile_describes_the_server_and_gives_nothing_away(host):
     kinds = {"minecraft:cow": 30, "minecraft:ghast": 2, "minecraft:player": 1}
     assert dict(figures.world.entity_counts) == kinds
     assert {one.name: one.total_entities for one in figures.world.worlds} == {"Overworld": 31, "Nether": 2}
+    assert sum(len(region.chunks) for region in figures.world.worlds[0].regions) == 24
+    assert metadata.system_statistics.uptime == figures.uptime
     window = profile.data.time_window_statistics[profile.data.time_windows[-1]]
     assert (window.players, window.entities, window.chunks) == (1, 33, 24)
     public = {"max-players": 10, "view-distance": 32, "compression-algorithm": "zlib"}

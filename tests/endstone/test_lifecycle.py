@@ -33,6 +33,14 @@ def test_reloads_save_the_running_profile_and_leave_nothing_behind(host):
     assert "background profiler" in host.control("profiler").stdout
 
 
+def test_the_tick_threads_python_state_is_kept_only_while_the_plugin_is_enabled(host):
+    host.spark("tps")
+    host.type("import threading; own = threading.local(); own.mark = 1")
+    assert host.ask("hasattr(own, 'mark')")
+    host.type("disable()")
+    assert not host.ask("hasattr(own, 'mark')")
+
+
 def test_a_shutdown_saves_the_running_profile(host, bytebin):
     start_lagging(host)
     assert host.shut_down() == 0

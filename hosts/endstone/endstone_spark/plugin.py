@@ -1,6 +1,7 @@
 """Passes ticks and commands to the probe, and the recorder's replies back."""
 
 import json
+from ctypes import c_double
 from time import perf_counter
 from typing import Any
 from uuid import UUID
@@ -65,9 +66,11 @@ class SparkPlugin(Plugin):
         self._probe, self._world = probe, World(self)
         self._serves_placeholders = self._register_placeholders()
         server, tick_next, receive = self.server, probe.tick_next, probe.receive
+        milliseconds = c_double()
 
         def tick() -> None:
-            tick_next(server.current_mspt)
+            milliseconds.value = server.current_mspt
+            tick_next(milliseconds)
             if message := receive():
                 self._take_replies(probe, message)
 
@@ -97,6 +100,7 @@ class SparkPlugin(Plugin):
         return register(self, self._placeholders)
 
     def _take_replies(self, probe: Probe, first: bytes) -> None:
+        probe.keep_thread_state()  # here, because start-up is on another thread and each tick must be short
         deadline = perf_counter() + REPLY_SECONDS
         text: bytes | None = first
         while text:

@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from threading import get_ident
 
 NATIVE = Path(__file__).absolute().parent / "native"
 
@@ -17,11 +18,11 @@ class Probe:
         self._blocking.tickwise_attach.restype = ctypes.c_char_p
         # These calls keep the GIL. Winning it back from a busy Python thread would cost the tick 5 ms.
         self._quick = ctypes.PyDLL(path)
-        self._quick.tickwise_tick_next.argtypes = [ctypes.c_double]
         self._quick.tickwise_tick_next.restype = None
         self._quick.tickwise_receive.restype = ctypes.c_char_p
-        self.tick_next: Callable[[float], None] = self._quick.tickwise_tick_next
+        self.tick_next: Callable[[ctypes.c_double], None] = self._quick.tickwise_tick_next
         self.receive: Callable[[], bytes | None] = self._quick.tickwise_receive
+        self._held_state: tuple[int, int] | None = None
 
     def attach(self, data_folder: Path) -> None:
         (program,) = NATIVE.glob("bin/tickwise*")
@@ -31,8 +32,20 @@ class Probe:
         if failure:
             raise OSError(failure.decode())
 
+    def keep_thread_state(self) -> None:
+        """Endstone makes and frees the thread's Python state around each call, unless someone holds it.
+
+        That is half of what a tick costs us.
+        """
+        if not self._held_state:
+            self._held_state = get_ident(), ctypes.pythonapi.PyGILState_Ensure()
+
     def detach(self) -> None:
         self._blocking.tickwise_detach()
+        # On another thread the tick thread has ended, and the server is about to.
+        if self._held_state and self._held_state[0] == get_ident():
+            ctypes.pythonapi.PyGILState_Release(self._held_state[1])
+        self._held_state = None
 
     def send(self, message: Mapping[str, object]) -> bool:
         # A lone surrogate in one name would make the recorder refuse the whole message.

@@ -7,6 +7,7 @@
 
 enum {
     SPARK_FORMAT_REVISION = 2,
+    MAX_CHUNKS = 200000,
     TARGET_TPS = 20,
     TICK_BUDGET_MS = 50
 };
@@ -95,6 +96,15 @@ static void export_entity_counts(message_pool *pool, Spark__WorldStatistics *out
     }
 }
 
+// The viewer's only count of chunks is the number of entries, so each unlisted one gets a blank entry.
+static void export_unlisted_chunks(message_pool *pool, void *world, const json_t *dimension) {
+    int64_t count = CLAMP(json_integer_value(json_object_get(dimension, "loaded_chunks")), 0, MAX_CHUNKS) -
+                    (int64_t)json_array_size(json_object_get(dimension, "busiest_chunks"));
+    void *region = count > 0 ? pool_append(pool, world, "regions") : NULL;
+    for (; count > 0; count--)
+        pool_append(pool, region, "chunks");
+}
+
 static void export_world(message_pool *pool, Spark__WorldStatistics *out, const host_facts *host) {
     const json_t *dimensions = json_object_get(host->world, "dimensions");
     out->total_entities = (int32_t)host_entity_count(host);
@@ -111,6 +121,7 @@ static void export_world(message_pool *pool, Spark__WorldStatistics *out, const 
             Spark__WorldStatistics__Chunk *entry = pool_append(pool, region, "chunks");
             json_unpack(chunk, "[iii]", &entry->x, &entry->z, &entry->total_entities);
         }
+        export_unlisted_chunks(pool, world, dimension);
     }
 }
 
