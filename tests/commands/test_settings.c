@@ -62,6 +62,8 @@ static void a_fault_is_reported_with_its_line(void **state) {
         "spark.bytebinUrl = 'http://127.0.0.1'",
         "uploadHost = 'http://127.0.0.1'",
         "viewer_url = 'http://127.0.0.1'",
+        "clé = 1",
+        "ключ = 1",
         "bytesocksHost = 1",
         "disableResponseBroadcast = 'true'",
         "backgroundProfilerInterval = 0",
