@@ -1,6 +1,6 @@
 """Writes a stripped ELF file of the Bedrock server's shape: synthetic.py FILE.
 
-It has 250 MB, 500,000 functions, 4.5 million calls, 300,000 strings, 40,000 classes and 1.2 million
+It has 260 MB, 500,000 functions, 4.5 million calls, 300,000 strings, 40,000 classes and 1.2 million
 relocations. It cannot run. Calls go to random functions, which is harder on caches than real code is.
 """
 

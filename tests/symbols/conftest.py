@@ -1,5 +1,4 @@
 import pytest
-
 from symbols.programs import Elf, Namer, Pe
 
 

@@ -31,8 +31,10 @@ __attribute__((noinline)) void Scheduler::start(int delay) {
 
 Entity *volatile entity;
 
-int main() {
+int main() try {
     entity = new Entity;
     Scheduler().start(sink);
     entity->tick(sink);
+} catch (const std::exception &) {
+    return 1;
 }

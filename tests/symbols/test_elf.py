@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-
 from symbols.programs import Elf, ask, run
 
 pytestmark = pytest.mark.sanitized

@@ -8,7 +8,6 @@ import subprocess
 
 import pytest
 from support.spark import MESSAGES, Profile
-
 from symbols.programs import Elf, ask, run
 
 pytestmark = pytest.mark.sanitized

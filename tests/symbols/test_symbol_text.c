@@ -96,7 +96,7 @@ static void classifies_strings(void **state G_GNUC_UNUSED) {
         {"void __cdecl Level::tick(void)", STRING_SIGNATURE, "Level::tick"},
         {"static bool {anonymous}::ready(int)", STRING_SIGNATURE, "ready"},
         {"Level::Level(int)", STRING_SIGNATURE, "Level::Level"},
-        {"Level::tick(): took %d ms", STRING_SIGNATURE, "Level::tick"},
+        {"Level::tick(): took %d ms", STRING_MENTION, "Level::tick"},
         {"Colour::Red", STRING_MENTION, "Colour::Red"},
         {"vector::_M_range_check: __n", STRING_LIBRARY, "vector::_M_range_check"},
         {"D:\\work\\src\\Level.cpp", STRING_FILE, "Level.cpp"},

@@ -30,7 +30,7 @@ static struct {
     {STRING_SIGNATURE, "^" SPECIFIERS "[\\w:]+" DECLARATOR "(" QUALIFIED ")" PARAMETERS, NULL},
     {STRING_SIGNATURE, "^" SPECIFIERS BUILT_IN DECLARATOR "(" MEMBER ")" PARAMETERS, NULL},
     {STRING_SIGNATURE, "^((?:" WORD "::)*(" WORD ")::~?\\2)" PARAMETERS, NULL},
-    {STRING_SIGNATURE, "^\\[?(" QUALIFIED ")(?:\\(\\):?|\\]:?|:(?!:)| -) ", NULL},
+    {STRING_MENTION, "^\\[?(" QUALIFIED ")(?:\\(\\):?|\\]:?|:(?!:)| -) ", NULL},
     {STRING_MENTION, "^(" QUALIFIED ")(?:$|\\(\\)| )", NULL},
     {STRING_FILE, "^(?:[^%\\n]*[/\\\\])?([\\w+-]+\\.(?:c|cc|cpp|cxx))(?::\\d+)?$", NULL},
     {STRING_WORD, "^([A-Za-z]{2,16}(?:[_.:][A-Za-z]{2,16}){1,7}|[A-Z]?[a-z]{2,16}(?:[A-Z][a-z]{2,16}){1,7})$",

@@ -7,8 +7,8 @@ typedef enum {
     STRING_WORD,      // "minecraft:behavior.float", "ChunkSource"
     STRING_PHRASE,    // "Minecraft update"
     STRING_FILE,      // "src/world/level.cpp"
-    STRING_MENTION,   // "Level::tick", which might as well be a constant's name
-    STRING_SIGNATURE, // "void Level::tick(int)", "Level::tick(): too slow"
+    STRING_MENTION,   // "Level::tick(): too slow", which one of its helpers might say as well
+    STRING_SIGNATURE, // "void Level::tick(int)"
 } string_kind;
 
 // Unless it returns STRING_NOTHING, sets `subject` to the phrase, the file's own name or the function's
