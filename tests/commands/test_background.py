@@ -8,8 +8,6 @@ import pytest
 from support.endstone import saved_in, wait_until
 from support.spark import Profile
 
-pytestmark = pytest.mark.sanitized
-
 
 def test_the_background_profile_is_exported_only_when_asked_and_comes_back(host, bytebin):
     host.type("!plugin 500")

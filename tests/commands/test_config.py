@@ -1,8 +1,6 @@
 import pytest
 from support.spark import Profile
 
-pytestmark = pytest.mark.sanitized
-
 # Each follows the two lines with the addresses.
 INVALID = {
     "backgroundProfiler = yes": "line 3",
@@ -24,6 +22,7 @@ def test_the_file_is_written_once_and_never_again(start_host, bytebin):
     assert (host.data / "config.toml").read_text() == bytebin.config + "# mine\n"
 
 
+@pytest.mark.sanitized
 def test_an_invalid_file_stops_uploads_until_it_is_fixed(start_host, bytebin):
     host = start_host("oops")
     assert "config.toml, line 3" in host.expect("not uploaded until")

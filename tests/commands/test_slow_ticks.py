@@ -4,9 +4,8 @@ import pytest
 from support.endstone import saved_in
 from support.spark import Profile
 
-pytestmark = pytest.mark.sanitized
 
-
+@pytest.mark.sanitized
 def test_spikes_are_listed_worst_first_and_exported_alone(host, bytebin):
     host.type("!level 700", "!level 0", "!plugin 1500", "!level 0")
     listed = re.findall(r"#(\d+) (\d+) ms at \d\d:\d\d:\d\d \(\d+ s ago\)(.*)", host.spark("spikes"))

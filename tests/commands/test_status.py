@@ -6,8 +6,6 @@ import time
 import pytest
 from support.endstone import wait_until
 
-pytestmark = pytest.mark.sanitized
-
 
 def numbers(text, title):
     line = re.search(f"^{title}.*: (.*)", text, re.MULTILINE)[1]

@@ -7,8 +7,6 @@ from support.bytebin import Bytebin
 from support.endstone import saved_in
 from support.spark import Profile
 
-pytestmark = pytest.mark.sanitized
-
 FAULTS = {
     413: "answered 413 (too large)",
     429: "answered 429 (too many requests",
@@ -73,6 +71,7 @@ def test_certificates_are_verified(start_host, tmp_path):
         assert Profile(bytebin.linked_in(host.spark("profiler stop", until="Open the")))
 
 
+@pytest.mark.sanitized
 def test_a_profile_that_can_go_nowhere_is_not_lost(host, bytebin):
     (host.data / "profiles").write_text("in the way")
     host.spark("profiler start --comment kept")

@@ -4,8 +4,6 @@ import pytest
 from support.endstone import wait_until
 from support.spark import Profile
 
-pytestmark = pytest.mark.sanitized
-
 PROPERTIES = """\
 server-name=Secret Base
 level-seed=8675309
@@ -55,6 +53,7 @@ def test_the_link_of_a_player_who_left_goes_to_the_console(start_host):
     host.expect("Open the profile at")
 
 
+@pytest.mark.sanitized
 def test_a_profile_describes_the_server_and_gives_nothing_away(host):
     (host.folder / "server.properties").write_text(PROPERTIES)
     host.spark("profiler start")
