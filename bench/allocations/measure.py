@@ -87,7 +87,7 @@ def scale() -> None:
 def minetest() -> None:
     """The server's own processor time for a fixed piece of terrain, in turns with and without a profile."""
     seconds: dict[str, list[float]] = {mode: [] for mode in ["plain", *MODES]}
-    for turn in range(9):
+    for turn in range(7):
         for mode, times in seconds.items():
             server = minetest_command(Path(SCRATCH.name) / f"minetest{mode}{turn}", 0)
             if not server:
