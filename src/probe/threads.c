@@ -5,11 +5,14 @@
 #include <string.h>
 
 enum {
-    LIST_PERIOD = 1000000000,
+
     // Threads are mostly named soon after they start, so the checks thin out.
     FIRST_NAME_DELAY = 8000000,
     LAST_NAME_DELAY = 2000000000,
 };
+
+// Only a safety net: the count of threads, or the end of one, shows nearly every change.
+static const uint64_t LIST_PERIOD = 10000000000;
 
 watched_thread threads[MAX_THREADS];
 atomic_uint threads_used;

@@ -7,7 +7,7 @@
 // After the command has ended, how long a process that it left behind gets to prove to be the server.
 static const uint64_t GRACE = 500 * MILLISECOND;
 // Less than this is what any program spends on starting.
-static const uint64_t NOTABLE_CPU_TIME = 10 * MILLISECOND;
+static const uint64_t NOTABLE_CPU_TIME = 10 * MILLISECOND, SCRIPT_CPU_TIME = 30 * MILLISECOND;
 enum {
     CHECK_MILLISECONDS = 20,
     NOTABLE_SAMPLES = 10
@@ -28,11 +28,14 @@ typedef struct {
     bool is_interrupted, said_waiting, is_closed;
 } run;
 
-// A process that ticks is the server. Otherwise it is the busiest, where a start script counts for less.
+// A process that ticks is the server. Otherwise it is the busiest, after a parent is docked what a start
+// script and its probe would use.
 static double likelihood(const run *state, const session *candidate) {
     const server *process = candidate->process;
     bool is_parent = g_hash_table_contains(state->parents, GUINT_TO_POINTER(process->process));
-    return (process->has_ticked ? 1e15 : 0) + (double)process->cpu_time / (is_parent ? 8 : 1);
+    uint64_t script_allowance = SCRIPT_CPU_TIME + (recorder_now() - process->linked_at) / 100;
+    uint64_t discount = is_parent ? MIN(process->cpu_time / 8 * 7, script_allowance) : 0;
+    return (process->has_ticked ? 1e15 : 0) + (double)(process->cpu_time - discount);
 }
 
 static session *likeliest_live(const run *state) {

@@ -86,6 +86,7 @@ server *server_new(probe_link *link, const char *data_folder, const server_event
     process->facts.python = python_names_new(process->facts.frames);
     process->facts.history = statistics_new();
     process->link = link;
+    process->linked_at = recorder_now();
     process->events = *events;
     process->process = link_process(link);
     process->parent_process = link_parent_process(link);

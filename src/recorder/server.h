@@ -24,7 +24,7 @@ typedef struct {
     recording *recording; // or NULL
     profile *snapshot;    // collects the answers to server_take_snapshot, or NULL
     uint32_t process, parent_process;
-    uint64_t cpu_time;
+    uint64_t linked_at, cpu_time;
     uint64_t last_tick_end; // 0 before the first
     bool has_ticked;
 

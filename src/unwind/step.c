@@ -57,7 +57,9 @@ static inline uint64_t load_next_index(uint64_t base, uint64_t words) {
 }
 
 // The common case: cached plain rules on the thread's own stack. Stops at the first other frame.
-READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *registers) {
+// Inlined twice, since even an untaken test of `keeps_pointers` costs the loop a tenth.
+READS_RAW_MEMORY __attribute__((always_inline)) static inline bool
+run_through_cache(walker *walk, unwind_registers *registers, bool keeps_pointers) {
     uint64_t sp = registers->value[REGISTER_SP], key = registers->value[REGISTER_PC], index = (uint16_t)key;
     const uint64_t high = walk->own_stack.end;
     if (sp < walk->own_stack.start || sp >= high || !(registers->known >> REGISTER_BP & 1))
@@ -65,7 +67,7 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
     // rbp is rarely needed, so only its place is tracked.
     const uint64_t *bp = &registers->value[REGISTER_BP];
     uint64_t *const first = walk->frames + walk->count, *const last = walk->frames + walk->capacity;
-    uint64_t *frame = first, *pointer = walk->stack_pointers ? walk->stack_pointers + walk->count : NULL;
+    uint64_t *frame = first, *pointer = keeps_pointers ? walk->stack_pointers + walk->count : NULL;
     for (; frame < last; frame++) {
         uint64_t words = load_frame_words(index), base = sp;
         rule_entry entry = {.word = atomic_load_explicit(&rule_tables[0][index], memory_order_relaxed)};
@@ -82,7 +84,7 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
             break;
         index = load_next_index(base, words);
         *frame = key;
-        if (pointer)
+        if (keeps_pointers)
             *pointer++ = sp;
         sp = base + words * 8;
         key = ((const uint64_t *)sp)[-1];
@@ -98,6 +100,11 @@ READS_RAW_MEMORY static bool run_through_cache(walker *walk, unwind_registers *r
     registers->value[REGISTER_PC] = key;
     registers->known = 1u << REGISTER_BP | 1u << REGISTER_SP | 1u << REGISTER_PC;
     return true;
+}
+
+READS_RAW_MEMORY __attribute__((noinline)) static bool run_cached(walker *walk, unwind_registers *registers) {
+    return walk->stack_pointers ? run_through_cache(walk, registers, true)
+                                : run_through_cache(walk, registers, false);
 }
 
 static bool apply_plain_rule(walker *walk, frame_rule rule, unwind_registers *registers) {
@@ -165,7 +172,7 @@ step_result step_by_rules(walker *walk, unwind_registers *registers, bool at_ret
     // Hiding our handler shortens the stack, so its length alone does not bound the loop.
     for (unsigned steps = 0; steps < walk->capacity; steps++, at_return_address = true) {
         if (!walk->tracks_all_registers)
-            at_return_address |= run_through_cache(walk, registers);
+            at_return_address |= run_cached(walk, registers);
         if (walk->count == walk->capacity)
             break;
         if (walk->stack_pointers)

@@ -161,7 +161,7 @@ def test_a_thread_name_that_is_not_text_is_repaired(profiled):
 def test_an_installed_copy_works_away_from_the_checkout(build, tmp_path):
     prefix = tmp_path / "with space"
     subprocess.run(["cmake", "--install", build, "--prefix", prefix], check=True, capture_output=True)
-    script = "grep libtickwise.so /proc/$$/maps; i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done"
+    script = "grep libtickwise.so /proc/$$/maps; i=0; while [ $i -lt 300000 ]; do i=$((i+1)); done"
     command = [prefix / "bin/tickwise", "run", "-o", "out", "--", "sh", "-c", script]
     assert str(prefix / "lib") in subprocess.check_output(command, cwd=tmp_path, text=True)
     assert Profile(tmp_path / "out").total > 0
