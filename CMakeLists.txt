@@ -28,6 +28,11 @@ add_subdirectory(src/recorder)
 add_subdirectory(src/cli)
 add_subdirectory(examples/server)
 
+if(WIN32)
+  # Of the tests and benchmarks, only the programs that run under Wine are cross-built.
+  add_subdirectory(tests/windows/programs EXCLUDE_FROM_ALL)
+  return()
+endif()
 if(TICKWISE_TESTS)
   enable_testing()
   add_subdirectory(tests)

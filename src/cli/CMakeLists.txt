@@ -21,6 +21,7 @@ target_link_libraries(tickwise PRIVATE
   tickwise_report
   tickwise_symbolize
 )
+include(${TICKWISE_SYSTEM}/target.cmake OPTIONAL)
 tickwise_sanitize(tickwise)
 install(TARGETS tickwise)
 

@@ -23,7 +23,9 @@ CURL *http_new(const char *url, char *cause) {
     curl_easy_setopt(request, CURLOPT_LOW_SPEED_LIMIT, 100L);
     curl_easy_setopt(request, CURLOPT_LOW_SPEED_TIME, (long)STALL_SECONDS);
     curl_easy_setopt(request, CURLOPT_TIMEOUT, (long)LONGEST_REQUEST_SECONDS);
-    curl_easy_setopt(request, CURLOPT_SSL_OPTIONS, (long)CURLSSLOPT_NATIVE_CA);
+    // Windows would also refuse a certificate whose list of revocations it cannot fetch.
+    curl_easy_setopt(request, CURLOPT_SSL_OPTIONS,
+                     (long)(CURLSSLOPT_NATIVE_CA | CURLSSLOPT_REVOKE_BEST_EFFORT));
     // A packaged libcurl knows only the paths of the machine that built it.
     const char *bundle = g_getenv("SSL_CERT_FILE") ? g_getenv("SSL_CERT_FILE") : system_certificate_bundle();
     if (bundle) {

@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# The Windows cross-build and what it needs.
+
+WINDOWS_DEPS=$TICKWISE_DEPS/windows
+WINDOWS_TOOLCHAIN=$ROOT/cmake/windows/Toolchain.cmake
+
+# Without root, these name the unpacked Linux libraries.
+without_linux_paths() {
+    env -u LIBRARY_PATH -u CMAKE_PREFIX_PATH "$@"
+}
+
+# apt for the source packages of the same archives that this system installs from.
+source_apt() {
+    local state=$WINDOWS_DEPS/apt
+    local options=(-qq -o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state" -o Debug::NoLocking=1
+        -o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o APT::Sandbox::User="$(id -un)")
+    if [ ! -e "$state/updated" ]; then
+        mkdir -p "$state/lists/partial"
+        # shellcheck disable=SC2016
+        private_apt indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+            "Origin: $(sed -n 's/^Vendor: //p' /etc/dpkg/origins/default)" | sort -u >"$state/sources.list"
+        apt-get "${options[@]}" update && touch "$state/updated"
+    fi
+    apt-get "${options[@]}" "$@"
+}
+
+unpack_source() {
+    local folder=$WINDOWS_DEPS/sources/$1
+    [ ! -d "$folder" ] || return 0
+    rm -rf "$folder.part"
+    mkdir -p "$folder.part" && cd "$folder.part" && source_apt source --download-only "$1" &&
+        dpkg-source -q --no-check -x ./*.dsc tree && mv tree "$folder" && rm -r "$folder.part"
+}
+
+build_windows_libraries() {
+    local package wanted prefix=$WINDOWS_DEPS/libraries folder=$WINDOWS_DEPS/build
+    wanted=$(cat "$WINDOWS_TOOLCHAIN" "$ROOT"/cmake/windows/libraries/* | sha256sum)
+    [ "$(cat "$prefix/installed.txt" 2>/dev/null)" != "$wanted" ] || return 0
+    say "Building the libraries for Windows"
+    for package in jansson libiberty libzip protobuf-c zydis; do
+        unpack_source "$package" >&2 || return
+    done
+    rm -rf "$folder" "$prefix"
+    without_linux_paths cmake -S "$ROOT/cmake/windows/libraries" -B "$folder" -G Ninja \
+        --log-level=ERROR -Wno-dev -Wno-deprecated \
+        --toolchain "$WINDOWS_TOOLCHAIN" -DCMAKE_BUILD_TYPE=Release -DCMAKE_C_FLAGS_RELEASE='-O2 -w' \
+        -DCMAKE_INSTALL_PREFIX="$prefix" -DSOURCES="$WINDOWS_DEPS/sources" \
+        -DHEADERS="$TICKWISE_DEPS/debian/windows-headers/usr/include" >/dev/null || return
+    without_linux_paths cmake --build "$folder" --target install >"$folder/log.txt" ||
+        { cat "$folder/log.txt" >&2 && return 1; }
+    echo "$wanted" >"$prefix/installed.txt"
+}
+
+# Leaves build/windows/ ready to be built.
+configure_windows() {
+    need_package_lists build windows
+    need_conda mingw linux-64 gxx_impl_win-64=13.4
+    # A later libcurl brings 30 MB of ICU.
+    need_conda windows-libraries win-64 libglib=2.88 libcurl=8.18 openssl=3.6 zlib=1.3
+    # For the agent's jvmti.h, and for its tests.
+    need_conda windows-jdk win-64 openjdk=24
+    need_unpacked windows-headers libtomlplusplus-dev libzycore-dev
+    exclusively build_windows_libraries
+    need_npm
+    without_linux_paths cmake -S "$ROOT" -B "$ROOT/build/windows" -G Ninja --log-level=WARNING \
+        --toolchain "$WINDOWS_TOOLCHAIN" --no-warn-unused-cli -DTICKWISE_WERROR="${CI:-OFF}" \
+        -DTICKWISE_NPM_PACKAGES="$ROOT/build/npm" >/dev/null
+}
+
+# build_windows TARGET...
+build_windows() {
+    configure_windows
+    without_linux_paths cmake --build "$ROOT/build/windows" --target "$@" >&2
+}
+
+# Sets WINE to a Wine that works, with a prefix of its own. Fails if there is none to be had.
+need_wine() {
+    need_packages wine64 libgnutls30 || return
+    local folder=/usr/lib/wine
+    [ ! -e "$UNPACKED$folder/wine64" ] || folder=$UNPACKED$folder
+    export WINEPREFIX=$WINDOWS_DEPS/wine WINESERVER=$folder/wineserver64 WINEDEBUG=-all
+    # These would offer a download, add to the user's menus, and open a window after a crash.
+    export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
+    mkdir -p "$WINEPREFIX"
+    [ -e "$WINEPREFIX/system.reg" ] || exclusively "$folder/wine64" wineboot --init &>/dev/null || return
+    export WINE=$folder/wine64
+}

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <stdbool.h>
+
+// Brackets the suspension of a thread. The first is false once the process has begun to end.
+bool thread_begin_suspension(void);
+void thread_end_suspension(void);
+
+// Ends the process if it would have ended by now without the probe's thread.
+void thread_exit_if_alone(void);

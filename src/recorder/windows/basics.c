@@ -1,0 +1,49 @@
+#include "protocol/windows/meeting.h"
+#include "recorder/system.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <io.h>
+
+uint64_t recorder_now(void) {
+    return shared_clock();
+}
+
+bool file_sync(FILE *file) {
+    return _commit(_fileno(file)) == 0;
+}
+
+FILE *file_open_locked(const char *path) {
+    // Locks bar others from reading what they cover, so this one lies far past the end.
+    OVERLAPPED beyond = {.OffsetHigh = INT32_MAX};
+    FILE *file = g_fopen(path, "a+bN");
+    if (!file ||
+        LockFileEx((HANDLE)_get_osfhandle(_fileno(file)), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY,
+                   0, 1, 0, &beyond) ||
+        GetLastError() != ERROR_LOCK_VIOLATION)
+        return file;
+    fclose(file);
+    errno = EAGAIN;
+    return NULL;
+}
+
+int64_t folder_free_bytes(const char *path) {
+    g_autofree wchar_t *wide = g_utf8_to_utf16(path, -1, NULL, NULL, NULL);
+    ULARGE_INTEGER available;
+    return wide && GetDiskFreeSpaceExW(wide, &available, NULL, NULL) ? (int64_t)available.QuadPart : -1;
+}
+
+uint32_t recorder_process(void) {
+    return GetCurrentProcessId();
+}
+
+// The console's mode is shared with the server, so it is read and never set.
+bool stream_shows_colour(FILE *stream) {
+    DWORD mode;
+    return GetConsoleMode((HANDLE)_get_osfhandle(_fileno(stream)), &mode) &&
+           mode & ENABLE_VIRTUAL_TERMINAL_PROCESSING;
+}
+
+const char *system_certificate_bundle(void) {
+    return NULL;
+}

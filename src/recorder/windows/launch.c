@@ -1,0 +1,146 @@
+// Runs a command with the probe injected, and stands in for it towards whoever started us.
+#include "protocol/windows/meeting.h"
+#include "recorder/windows/command_line.h"
+#include "recorder/windows/link.h"
+
+#include <stdlib.h>
+
+enum {
+    NOT_EXECUTABLE = 126,
+    NOT_FOUND = 127,
+    OWN_FAILURE = 125,
+    LONGEST_PATH = 32768,
+};
+
+static launch_events events;
+static HANDLE child;
+static HANDLE family; // a job, which only counts
+static bool has_ended;
+
+static bool fail(GError **error, int status, const char *what, DWORD cause) {
+    g_autofree char *reason = g_win32_error_message((int)cause);
+    g_set_error(error, G_FILE_ERROR, status, "%s: %s", what, reason);
+    return false;
+}
+
+static wchar_t *find_probe(void) {
+    static const wchar_t NAME[] = L"tickwise.dll";
+    static wchar_t path[LONGEST_PATH + G_N_ELEMENTS(NAME)];
+    GetModuleFileNameW(NULL, path, LONGEST_PATH);
+    memcpy(wcsrchr(path, L'\\') + 1, NAME, sizeof NAME);
+    return GetFileAttributesW(path) == INVALID_FILE_ATTRIBUTES ? NULL : path;
+}
+
+static void on_connection(void *unused, HANDLE pipe) {
+    (void)unused;
+    ULONG process;
+    probe_link *link = GetNamedPipeClientProcessId(pipe, &process) ? link_accept(process, NULL) : NULL;
+    if (!link) {
+        CloseHandle(pipe);
+        return;
+    }
+    link->pipe = pipe;
+    events.linked(events.context, link);
+}
+
+static gboolean on_child_ended(void *unused) {
+    (void)unused;
+    has_ended = true;
+    events.ended(events.context);
+    return G_SOURCE_REMOVE;
+}
+
+static gboolean on_interrupt(void *unused) {
+    (void)unused;
+    if (has_ended)
+        events.interrupted(events.context);
+    return G_SOURCE_REMOVE;
+}
+
+// On a thread of its own. The console tells the command too, so nothing needs passing on.
+static BOOL WINAPI on_console_event(DWORD event) {
+    g_idle_add(on_interrupt, NULL);
+    // The window is closing, and returning would end us before the profile is saved.
+    if (event != CTRL_C_EVENT && event != CTRL_BREAK_EVENT)
+        Sleep(INFINITE);
+    return true;
+}
+
+static bool start_suspended(const char *program, char **command, PROCESS_INFORMATION *started) {
+    g_autofree wchar_t *line = command_line_for(program, command);
+    STARTUPINFOW startup = {.cb = sizeof startup,
+                            .dwFlags = STARTF_USESTDHANDLES,
+                            .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
+                            .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
+                            .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+    return CreateProcessW(NULL, line, NULL, NULL, true, CREATE_SUSPENDED, NULL, NULL, &startup, started);
+}
+
+static void gather_family(void) {
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION limits = {.BasicLimitInformation.LimitFlags =
+                                                       JOB_OBJECT_LIMIT_BREAKAWAY_OK};
+    family = CreateJobObjectW(NULL, NULL);
+    SetInformationJobObject(family, JobObjectExtendedLimitInformation, &limits, sizeof limits);
+    AssignProcessToJobObject(family, child);
+}
+
+bool launch_command(char **command, const launch_events *handlers, GError **error) {
+    events = *handlers;
+    const wchar_t *probe = find_probe();
+    if (!probe)
+        return fail(error, OWN_FAILURE, "Cannot open tickwise.dll, which belongs beside this program",
+                    GetLastError());
+    g_autofree char *address =
+        g_strdup_printf("\\\\.\\pipe\\tickwise.run.%u.%08x", recorder_process(), g_random_int());
+    if (!pipe_listen(address, on_connection, NULL))
+        return fail(error, OWN_FAILURE, "Cannot listen for the probe", GetLastError());
+
+    g_autofree char *what = g_strconcat("Cannot run ", command[0], NULL);
+    g_autofree char *program = g_find_program_in_path(command[0]);
+    PROCESS_INFORMATION started;
+    if (!program)
+        return fail(error, NOT_FOUND, what, ERROR_FILE_NOT_FOUND);
+    if (!start_suspended(program, command, &started))
+        return fail(error, NOT_EXECUTABLE, what, GetLastError());
+    child = started.hProcess;
+    gather_family();
+    SetConsoleCtrlHandler(on_console_event, true);
+    // A program that cannot take the probe runs without it.
+    invite_process(&started, probe, address);
+    ResumeThread(started.hThread);
+    CloseHandle(started.hThread);
+    watch_handle(child, on_child_ended, NULL);
+    // Only the command should hold its input, so that a writer learns when it is closed.
+    freopen("NUL", "r", stdin);
+    return true;
+}
+
+char *launch_find_obstacle(const char *program) {
+    g_autofree char *path = g_find_program_in_path(program);
+    g_autofree wchar_t *wide = path ? g_utf8_to_utf16(path, -1, NULL, NULL, NULL) : NULL;
+    DWORD kind;
+    return wide && GetBinaryTypeW(wide, &kind) && kind == SCS_32BIT_BINARY
+               ? g_strdup_printf("%s is not an x86-64 program, so it cannot take the probe.", program)
+               : NULL;
+}
+
+static JOBOBJECT_BASIC_ACCOUNTING_INFORMATION count_family(void) {
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = {0};
+    QueryInformationJobObject(family, JobObjectBasicAccountingInformation, &counts, sizeof counts, NULL);
+    return counts;
+}
+
+bool launch_has_survivors(void) {
+    return count_family().ActiveProcesses;
+}
+
+uint64_t launch_cpu_time(void) {
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = count_family();
+    return (counts.TotalUserTime.QuadPart + counts.TotalKernelTime.QuadPart) * 100;
+}
+
+void launch_exit(void) {
+    DWORD status = OWN_FAILURE;
+    GetExitCodeProcess(child, &status);
+    exit((int)status);
+}

@@ -1,0 +1,101 @@
+#include "recorder/windows/link.h"
+
+#include "protocol/windows/meeting.h"
+
+static HANDLE copy_handle(HANDLE process, HANDLE theirs) {
+    HANDLE ours;
+    return DuplicateHandle(process, theirs, GetCurrentProcess(), &ours, 0, false, DUPLICATE_SAME_ACCESS)
+               ? ours
+               : NULL;
+}
+
+static shared_block *map_block(HANDLE process, HANDLE theirs) {
+    g_auto(HANDLE) section = copy_handle(process, theirs);
+    return section ? MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, sizeof(shared_block)) : NULL;
+}
+
+probe_link *link_accept(uint32_t process, GError **error) {
+    union {
+        probe_greeting greeting;
+        char bytes[NOTE_SIZE];
+    } note;
+    if (!note_take(NOTE_GREETING, process, &note)) {
+        recorder_fail(error, "The probe starts this subcommand itself. Use 'tickwise run' or the plugin.");
+        return NULL;
+    }
+    probe_link *link = g_new0(probe_link, 1);
+    link->id = process;
+    link->parent_id = process_entry(process).th32ParentProcessID;
+    link->process =
+        OpenProcess(PROCESS_DUP_HANDLE | PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, false, process);
+    if (link->process && note.greeting.version == PROTOCOL_VERSION) {
+        link->wake_probe = copy_handle(link->process, note.greeting.wake_probe);
+        link->wake_recorder = copy_handle(link->process, note.greeting.wake_recorder);
+        link->block = map_block(link->process, note.greeting.block);
+    }
+    if (link->block && link->wake_probe && link->wake_recorder)
+        return link;
+    recorder_fail(error, "The probe is from another version of tickwise, or out of reach.");
+    link_close(link);
+    return NULL;
+}
+
+probe_link *link_inherit(GError **error) {
+    return link_accept(process_entry(GetCurrentProcessId()).th32ParentProcessID, error);
+}
+
+static gboolean on_news(void *context) {
+    probe_link *link = context;
+    ResetEvent(link->wake_recorder);
+    link->notify(link->context, true);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_end(void *context) {
+    probe_link *link = context;
+    link->end_watch = 0;
+    g_clear_handle_id(&link->news_watch, g_source_remove);
+    link->notify(link->context, false);
+    return G_SOURCE_REMOVE;
+}
+
+void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), void *context) {
+    link->notify = notify;
+    link->context = context;
+    link->news_watch = watch_handle(link->wake_recorder, on_news, link);
+    link->end_watch = watch_handle(link->process, on_end, link);
+}
+
+shared_block *link_block(probe_link *link) {
+    return link->block;
+}
+
+uint32_t link_process(const probe_link *link) {
+    return link->id;
+}
+
+uint32_t link_parent_process(const probe_link *link) {
+    return link->parent_id;
+}
+
+bool link_has_thread(const probe_link *link, uint32_t thread) {
+    g_auto(HANDLE) handle = OpenThread(THREAD_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, false, thread);
+    return handle && GetProcessIdOfThread(handle) == link->id &&
+           WaitForSingleObject(handle, 0) == WAIT_TIMEOUT;
+}
+
+void link_wake_probe(probe_link *link) {
+    link->block->wakeups++;
+    SetEvent(link->wake_probe);
+}
+
+void link_close(probe_link *link) {
+    g_clear_handle_id(&link->news_watch, g_source_remove);
+    g_clear_handle_id(&link->end_watch, g_source_remove);
+    g_clear_pointer(&link->block, UnmapViewOfFile);
+    g_clear_pointer(&link->pipe, CloseHandle);
+    g_clear_pointer(&link->wake_probe, CloseHandle);
+    g_clear_pointer(&link->wake_recorder, CloseHandle);
+    g_clear_pointer(&link->process, CloseHandle);
+    g_free(link);
+}
