@@ -3,6 +3,8 @@
 
 # shellcheck source=scripts/lib/java.sh
 source "$ROOT/scripts/lib/java.sh"
+# shellcheck source=scripts/lib/windows.sh
+source "$ROOT/scripts/lib/windows.sh"
 
 # Builds build/portable/lib/libtickwise_enums.so against glibc 2.17.
 build_portable_agent() {
@@ -27,14 +29,16 @@ build_portable_agent() {
 # package_mod FOLDER writes FOLDER/tickwise-mod-VERSION.jar.
 package_mod() {
     build_portable_agent
+    build_windows tickwise_enums
     local jdk=$TICKWISE_DEPS/conda/jdk17/bin mod=$ROOT/hosts/mod stage=$ROOT/build/portable/jar version
     version=$(sed -n 's/^project(tickwise VERSION \([0-9.]*\).*/\1/p' "$ROOT/CMakeLists.txt")
     rm -rf "$stage" "$1"/tickwise-mod-*.jar
-    mkdir -p "$stage/natives/linux-amd64" "$1"
+    mkdir -p "$stage"/natives/{linux,windows}-amd64 "$1"
     cp -r "$mod/resources/." "$ROOT/LICENSE" "$stage"
     sed -i "s/@VERSION@/$version/" "$stage/fabric.mod.json"
     sed "s/@VERSION@/$version/" "$mod/MANIFEST.MF" >"$stage.mf"
     strip -o "$stage/natives/linux-amd64/libtickwise_enums.so" "$ROOT/build/portable/lib/libtickwise_enums.so"
+    cp "$ROOT/build/windows/bin/tickwise_enums.dll" "$stage/natives/windows-amd64"
     "$jdk/javac" --release 8 -Xlint:all -Werror -implicit:none -sourcepath "$mod/loader-api" -d "$stage" \
         "$mod"/src/tickwise/mod/*.java
     "$jdk/jar" --create --file "$1/tickwise-mod-$version.jar" --manifest "$stage.mf" -C "$stage" .

@@ -57,8 +57,8 @@ class SparkPlugin(Plugin):
 
     def on_enable(self) -> None:
         try:
-            probe = Probe()
-            probe.attach(self.data_folder)
+            probe = Probe(self.data_folder)
+            probe.attach()
         except OSError as error:
             self._failure = f"The profiler could not start: {error}."
             self.logger.error(self._failure)

@@ -7,13 +7,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from threading import get_ident
 
-NATIVE = Path(__file__).absolute().parent / "native"
+from .native import native_folder
 
 
 class Probe:
-    def __init__(self) -> None:
+    def __init__(self, data_folder: Path) -> None:
+        self._data_folder, self._native = data_folder.absolute(), native_folder(data_folder)
         # A probe stays mapped after a reload, so its name holds a hash: an upgrade's is another library.
-        (path,) = map(str, NATIVE.glob("probe/*"))
+        (path,) = map(str, self._native.glob("probe/*"))
         self._blocking = ctypes.CDLL(path)
         self._blocking.tickwise_attach.restype = ctypes.c_char_p
         # These calls keep the GIL. Winning it back from a busy Python thread would cost the tick 5 ms.
@@ -24,11 +25,11 @@ class Probe:
         self.receive: Callable[[], bytes | None] = self._quick.tickwise_receive
         self._held_state: tuple[int, int] | None = None
 
-    def attach(self, data_folder: Path) -> None:
-        (program,) = NATIVE.glob("bin/tickwise*")
+    def attach(self) -> None:
+        (program,) = self._native.glob("bin/tickwise*")
         if not os.access(program, os.X_OK):  # not every installer keeps the mode
             program.chmod(0o755)
-        failure = self._blocking.tickwise_attach(os.fsencode(program), os.fsencode(data_folder.absolute()))
+        failure = self._blocking.tickwise_attach(os.fsencode(program), os.fsencode(self._data_folder))
         if failure:
             raise OSError(failure.decode())
 

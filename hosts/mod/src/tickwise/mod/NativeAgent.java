@@ -1,5 +1,6 @@
 package tickwise.mod;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -44,8 +45,19 @@ public final class NativeAgent {
             System.load(library.toAbsolutePath().toString());
         } finally {
             library.toFile().delete();
-            folder.toFile().delete();
+            if (!folder.toFile().delete())
+                removeEarlierCopies(parent.toFile(), library.toFile().getName());
         }
+    }
+
+    /** Windows cannot delete a loaded library, so each start removes those that are no longer in use. */
+    private static void removeEarlierCopies(File parent, String name) {
+        // A younger one may be about to be loaded.
+        long settled = System.currentTimeMillis() - 60_000;
+        File[] folders = parent.listFiles((in, folder) -> folder.matches("tickwise\\d+"));
+        for (File folder : folders == null ? new File[0] : folders)
+            if (folder.lastModified() < settled && new File(folder, name).delete())
+                folder.delete();
     }
 
     private static void log(String why) {
