@@ -1,0 +1,13 @@
+# shellcheck shell=bash
+# shellcheck source=scripts/lib/package_windows.sh
+source "$ROOT/scripts/lib/package_windows.sh"
+
+unset WINE
+# A run of some other folder's tests is spared the cross-build.
+if [[ $* != *tests/* || $* == *tests/windows* ]]; then
+    need_packages openssl
+    need_conda windows-python win-64 python=3.12
+    build_windows all tests/windows/programs/all
+    package_windows "$ROOT/build/windows/dist"
+    need_wine || say "Wine does not run here, so the Windows tests are skipped"
+fi

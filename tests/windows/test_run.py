@@ -1,0 +1,96 @@
+import hashlib
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.spark import Profile
+from windows.wine import BUILD, FOREIGN, TICKWISE, run, serving, under_wine, windows_path
+
+
+def test_arguments_streams_and_status_pass_through(profiled):
+    words = ["a b", 'say "hi"', "C:\\folder\\", "", "*", FOREIGN, "%PATH% & ^"]
+    arguments = profiled.arguments(["hazards", "echo", *words], ["--comment", 'a "quoted" one\\'])
+    result = subprocess.run(arguments, input=b"a\nb\r\n\x1a\xff", capture_output=True)
+    assert result.returncode == 42
+    assert result.stdout == "".join(f"[{word}]" for word in words).encode() + b"a\nb\r\n\x1a\xff"
+    first, *rest = result.stderr.splitlines()
+    assert first == b"own words" and all(line.startswith(b"tickwise: ") for line in rest)
+    assert Profile(profiled.output).metadata.comment == 'a "quoted" one\\'
+
+
+@pytest.mark.parametrize(("ending", "status"), [("crash", 0xC000001D & 0xFF), ("kill", 9)])
+def test_a_crash_or_kill_still_gives_the_profile(profiled, ending, status):
+    assert profiled("workloads", "die", ending, status=status).weight("half") > 100
+
+
+def test_a_start_script_gives_the_servers_profile(profiled, tmp_path):
+    script = tmp_path / f"start {FOREIGN}.bat"
+    script.write_text(
+        f'@echo off\nhostname >nul\n"{windows_path(profiled.program("workloads"))}" %1 %2\nexit 6\n'
+    )
+    profile = profiled(script, "busy", "1000", status=6)
+    assert profile.metadata.platform_metadata.name == "workloads"
+    assert profile.weight("half") > 400
+
+
+@pytest.mark.parametrize("how", ["suspended", "and_leave"])
+def test_a_launcher_passes_the_probe_on(profiled, tmp_path, how):
+    # With no environment it finds only a probe beside it, which is a second copy.
+    for file in [BUILD / "bin/tickwise.dll", BUILD / "tests/workloads.exe", BUILD / "tests/workloads.pdb"]:
+        shutil.copy(file, tmp_path)
+    assert profiled("hazards", "start", how, "workloads busy 1500").weight("half") > 800
+
+
+@pytest.mark.parametrize("flags", [["--interval", "0.2"], ["--alloc-live-only", "--interval", "1000"]])
+def test_no_lock_that_a_thread_holds_is_needed(profiled, flags):
+    assert profiled("hazards", "locks", profiled.program("libfirst.so"), flags=flags).counts["samples"] > 0
+
+
+def test_waits_are_not_cut_short(profiled):
+    assert profiled("hazards", "waits", flags=["--interval", "0.5", "--include-sleeping"]).weight("waits") > 0
+
+
+def test_a_process_still_ends_with_its_last_thread(profiled):
+    assert profiled("hazards", "end_with_last_thread", status=7).weight("spin") > 0
+
+
+def test_an_exit_waits_for_a_suspension_to_finish(profiled):
+    assert profiled.attempt("hazards", "exit_during_suspension").returncode == 5
+
+
+def test_the_server_goes_on_when_the_recorder_is_killed(profiled):
+    with serving(profiled.arguments(["workloads", "serve"], ["--interval", "0.1"])) as server:
+        assert server.answers()
+        server.process.kill()
+        server.process.wait()
+        assert not server.answers()
+
+
+@pytest.mark.parametrize(("command", "status"), [("no-such-program", 127), ("text.exe", 126)])
+def test_a_command_that_cannot_run(profiled, tmp_path, command, status):
+    (tmp_path / "text.exe").write_text("not a program")
+    result = profiled.attempt(command)
+    assert result.returncode == status and f"Cannot run {command}" in result.stderr
+
+
+def test_paths_with_spaces_and_other_letters_from_run_to_report(profiled, tmp_path):
+    folder = tmp_path / FOREIGN
+    folder.mkdir()
+    program = Path(shutil.copy(profiled.program("workloads"), folder / "сервер.exe"))
+    shutil.copy(BUILD / "tests/workloads.pdb", folder)
+    profiled.folder, data = folder, profiled.data
+    data.rename(profiled.data)
+    profile = profiled(program, "busy", "300")
+    assert windows_path(profiled.output) in profiled.result.stderr
+    assert profile.extra["modules"]["сервер"]["sha256"] == hashlib.sha256(program.read_bytes()).hexdigest()
+    assert FOREIGN.encode() not in profile.bytes and b"Z:" not in profile.bytes
+
+    assert "сервер.half" in run(TICKWISE, "report", profiled.output).stdout
+    for form in ["text", "folded", "pprof", "html"]:
+        words = ["report", profiled.output, "--format", form]
+        on_linux = subprocess.check_output([BUILD.parent / "bin/tickwise", *words])
+        run(TICKWISE, *words, "-o", folder / form)
+        assert subprocess.check_output(under_wine(TICKWISE, *words)) == (folder / form).read_bytes()
+        # The others hold compressed bytes, which differ between versions of zlib.
+        assert form in ["pprof", "html"] or (folder / form).read_bytes() == on_linux

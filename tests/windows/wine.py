@@ -1,0 +1,88 @@
+"""Runs the Windows build under Wine."""
+
+import contextlib
+import functools
+import os
+import subprocess
+import time
+from pathlib import Path
+
+from support.running import Runner
+
+BUILD = Path(__file__).resolve().parents[2] / "build/windows"
+TICKWISE = BUILD / "bin/tickwise.exe"
+CONDA = Path(os.environ["TICKWISE_DEPS"]) / "conda"
+# Beyond every single-byte code page.
+FOREIGN = "мой сервер 世界"
+
+
+def windows_path(path):
+    return "Z:" + str(path).replace("/", "\\")
+
+
+@functools.cache
+def fixed_layout():
+    """Debian's Wine has no preloader, so a randomised heap can land where Wine must map its own pages."""
+    return ["setarch", "-R"] if subprocess.run(["setarch", "-R", "true"]).returncode == 0 else []
+
+
+def under_wine(*words):
+    return [
+        *fixed_layout(),
+        os.environ["WINE"],
+        *(windows_path(w) if isinstance(w, Path) else str(w) for w in words),
+    ]
+
+
+def run(*words, status=0, **options):
+    result = subprocess.run(under_wine(*words), capture_output=True, text=True, timeout=120, **options)
+    assert result.returncode == status, (result.returncode, result.stdout[-3000:], result.stderr[-3000:])
+    return result
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+class Server:
+    """A program that prints its process id and its state, and then ticks until its input ends."""
+
+    def __init__(self, process):
+        self.process = process
+        self.id, self.state = process.stdout.readline().strip().split(" ", 1)
+
+    def spark(self, command):
+        return run(TICKWISE, "spark", self.id, *command.split()).stdout
+
+    def answers(self):
+        return (
+            subprocess.run(under_wine(TICKWISE, "spark", self.id, "tps"), capture_output=True).returncode == 0
+        )
+
+
+@contextlib.contextmanager
+def serving(arguments):
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        yield Server(process)
+        process.stdin.close()
+        assert process.stdout.read() == "done\n"
+
+
+class WineRunner(Runner):
+    @property
+    def data(self):
+        return self.folder / f"data of {FOREIGN}"
+
+    def program(self, name):
+        """Takes the Linux programs' names."""
+        name = str(name)
+        return self.build / "tests" / (f"{name[3:-3]}.dll" if name.endswith(".so") else f"{name}.exe")
+
+    def arguments(self, command, flags=()):
+        self.output = self.folder / f"{next(self.numbers)}.sparkprofile"
+        first = self.program(command[0]) if self.program(command[0]).is_file() else command[0]
+        own = ["-o", self.output, "--data-dir", self.data, *flags]
+        return under_wine(TICKWISE, "run", *own, "--", first, *command[1:])
