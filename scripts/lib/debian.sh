@@ -40,13 +40,13 @@ repair_paths() {
 
 # The unpacked headers must come after the compiler's own, which no environment variable can arrange.
 wrap_compilers() {
-    local name real options="-idirafter '$UNPACKED/usr/include' -idirafter '$UNPACKED/usr/include/x86_64-linux-gnu'"
+    local name real flags="-idirafter '$UNPACKED/usr/include' -idirafter '$UNPACKED/usr/include/x86_64-linux-gnu'"
     mkdir -p "$UNPACKED/wrappers"
     for name in gcc g++ cc:gcc c++:g++ clang clang++; do
         real=$(PATH=$UNPACKED/usr/bin:/usr/bin command -v "${name#*:}") || continue
         [[ $name != clang || ! -d $UNPACKED/usr/include/c++ ]] ||
-            options+=" --gcc-toolchain='$UNPACKED/usr' -Qunused-arguments"
-        printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$real" "$options" >"$UNPACKED/wrappers/${name%:*}"
+            flags+=" --gcc-toolchain='$UNPACKED/usr' -Qunused-arguments"
+        printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$real" "$flags" >"$UNPACKED/wrappers/${name%:*}"
         chmod +x "$UNPACKED/wrappers/${name%:*}"
     done
 }

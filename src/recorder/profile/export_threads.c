@@ -81,7 +81,7 @@ static void visit(tree_writer *writer, uint32_t node, double *times, bool writes
     const unsigned window_count = writer->window_count;
     for (unsigned window = 0; window < window_count; window++)
         times[window] = tree_weight(writer->content->tree, node, window);
-    double *of_child = g_newa(double, writer->window_count);
+    double *of_child = g_newa(double, MAX(writer->window_count, 1));
     for (uint32_t child = writer->first_child[node]; child; child = writer->next_sibling[child]) {
         bool writes = writes_callees && is_written(writer, child);
         unsigned first_reference = writer->references->len;
@@ -101,7 +101,7 @@ static void write_thread_fields(tree_writer *writer, uint32_t root, char *label,
     Spark__ThreadNode message = SPARK__THREAD_NODE__INIT;
     message.name = label;
     message.n_times = writer->window_count;
-    message.times = g_newa(double, writer->window_count);
+    message.times = g_newa(double, MAX(writer->window_count, 1));
     visit(writer, root, message.times, true);
     message.n_children_refs = writer->references->len;
     message.children_refs = (int32_t *)writer->references->data;

@@ -37,8 +37,8 @@ typedef struct {
 
 // A frame with the same name that also has lines. frames_function leads back.
 uint32_t frames_with_lines(frame_table *table, uint32_t function, frame_lines lines);
-uint32_t frames_function(const frame_table *table, uint32_t frame);
-frame_lines frames_lines(const frame_table *table, uint32_t frame);
+uint32_t frames_function(const frame_table *table, uint32_t number);
+frame_lines frames_lines(const frame_table *table, uint32_t number);
 
 uint32_t frames_count(const frame_table *table);
 // Works the name out at first use.

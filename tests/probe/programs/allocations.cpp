@@ -118,7 +118,8 @@ SCENARIO(lifetimes) {
     failing_requests();
     kept = move_block(then_moved());
     EXPECT(!realloc(kept = then_not_resized(), impossible));
-    kept = realloc(then_resized_to_zero(), 0);
+    volatile size_t nothing = 0;
+    kept = realloc(then_resized_to_zero(), nothing);
     std::thread([block = then_freed_elsewhere()] { free(block); }).join();
 
     void *block = then_freed_in_child();
