@@ -64,9 +64,10 @@ FRAME static void time_walks(void) {
     FRAME static void name(int levels) {                                                                     \
         volatile char frame[size];                                                                           \
         frame[0] = 1;                                                                                        \
-        levels ? inner(levels - frame[0]) : time_walks();                                                    \
+        levels ? inner(levels - 1) : time_walks();                                                           \
+        frame[0]++;                                                                                          \
     }
-static void level_a(int levels);
+FRAME static void level_a(int levels);
 LEVEL(level_d, 24, level_a)
 LEVEL(level_c, 300, level_d)
 LEVEL(level_b, 8, level_c)
@@ -97,6 +98,12 @@ static void time_hooks(void) {
     for (unsigned mode = 1; mode < 3; mode++)
         printf("  %-17s%8.1f %8.1f   target: 2, %s\n", NAMES[mode], best[mode], best[mode] - best[0],
                best[mode] - best[0] <= 2 ? "met" : "MISSED");
+
+    // The fastest runs above are those that happened to take no sample.
+    channel.interval = 1;
+    channel.generation++;
+    fastest(allocate_and_free, PAIRS / 4, 1);
+    printf("  with a sample    %8.0f\n", fastest(allocate_and_free, 100, 20));
 }
 
 int main(void) {

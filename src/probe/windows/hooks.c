@@ -19,17 +19,23 @@ static inline bool has_thread_storage(void) {
     return __builtin_expect(__readgsqword(THREAD_STORAGE_IN_TEB) != 0, 1);
 }
 
+static inline bool is_due(size_t size) {
+    return has_thread_storage() && allocation_is_due(size);
+}
+
+// A new block at a tracked address shows that a free went past the hooks, as ntdll.dll's own do.
+RARE void *forget_earlier(void *block) {
+    live_blocks_forget(block);
+    return block;
+}
+
 RARE void *sample_if_chosen(void *block, size_t size) {
     DWORD error = GetLastError();
+    live_blocks_forget(block);
     if (allocation_is_sampled(size))
         allocation_sample(block, size);
     SetLastError(error);
     return block;
-}
-
-static inline void *note(void *block, size_t size) {
-    live_blocks_forget(block);
-    return has_thread_storage() && allocation_is_due(size) ? sample_if_chosen(block, size) : block;
 }
 
 RARE void *allocate_when_due(HANDLE heap, DWORD flags, size_t size) {
@@ -37,12 +43,15 @@ RARE void *allocate_when_due(HANDLE heap, DWORD flags, size_t size) {
 }
 
 HOOK void *sampling_allocate(HANDLE heap, DWORD flags, size_t size) {
-    return has_thread_storage() && allocation_is_due(size) ? allocate_when_due(heap, flags, size)
-                                                           : real_allocate(heap, flags, size);
+    return is_due(size) ? allocate_when_due(heap, flags, size) : real_allocate(heap, flags, size);
 }
 
+// Asking first leaves no register to be kept across the call.
 HOOK void *tracking_allocate(HANDLE heap, DWORD flags, size_t size) {
-    return note(real_allocate(heap, flags, size), size);
+    if (is_due(size))
+        return allocate_when_due(heap, flags, size);
+    void *block = real_allocate(heap, flags, size);
+    return live_blocks_may_hold(block) ? forget_earlier(block) : block;
 }
 
 HOOK void *tracking_resize(HANDLE heap, DWORD flags, void *old, size_t size) {
@@ -50,7 +59,8 @@ HOOK void *tracking_resize(HANDLE heap, DWORD flags, void *old, size_t size) {
     void *block = real_resize(heap, flags, old, size);
     if (entry)
         live_blocks_end_resize(entry, old, !block);
-    return note(block, size);
+    live_blocks_forget(block);
+    return is_due(size) ? sample_if_chosen(block, size) : block;
 }
 
 RARE BOOL forget_and_free(HANDLE heap, DWORD flags, void *block) {
