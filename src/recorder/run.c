@@ -174,18 +174,15 @@ static void on_interrupted(void *context) {
 }
 
 static void tell_what_was_missed(const run *state, bool has_obstacle) {
-    static const char CAUSES[] =
-        "That happens to a static or setuid program, after LD_PRELOAD is cleared, and to a "
-        "server that forks itself into the background.";
     if (!state->best && !state->probed_cpu_time)
         tell_error(state->console, "No profile was written, because no process loaded the probe. %s",
-                   has_obstacle ? "" : CAUSES);
+                   has_obstacle ? "" : LAUNCH_MISS_CAUSES);
     else if (launch_cpu_time() > 200 * MILLISECOND + 20 * state->probed_cpu_time &&
              state->best_likelihood < (double)SECOND)
         tell(state->console,
              YELLOW "The profiled process used little of the processor time. The rest went to many "
                     "short processes, or to one without the probe. %s",
-             CAUSES);
+             LAUNCH_MISS_CAUSES);
 }
 
 bool run_command(const run_request *request, GError **error) {

@@ -56,6 +56,8 @@ typedef struct {
 bool launch_command(char **command, const launch_events *events, GError **error);
 // Why this program cannot take the probe, or NULL.
 char *launch_find_obstacle(const char *program);
+// A sentence on how a process under the command comes to run without the probe.
+extern const char LAUNCH_MISS_CAUSES[];
 // Whether processes that the command started are still running.
 bool launch_has_survivors(void);
 // Of the command and all that it waited for.

@@ -18,6 +18,10 @@ enum {
     OWN_FAILURE = 125
 };
 
+const char LAUNCH_MISS_CAUSES[] =
+    "That happens to a static or setuid program, after LD_PRELOAD is cleared, and to a "
+    "server that forks itself into the background.";
+
 static launch_events events;
 static pid_t child;
 static bool has_ended;

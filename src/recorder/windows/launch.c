@@ -12,6 +12,10 @@ enum {
     LONGEST_PATH = 32768,
 };
 
+const char LAUNCH_MISS_CAUSES[] =
+    "That happens to a 32-bit program and all that it starts, to a service, and "
+    "where antivirus software blocks tickwise.dll.";
+
 static launch_events events;
 static HANDLE child;
 static HANDLE family; // a job, which only counts
