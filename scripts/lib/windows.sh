@@ -74,15 +74,29 @@ build_windows() {
     without_linux_paths cmake --build "$ROOT/build/windows" --target "$@" >&2
 }
 
+# Installing Wine would have given it zlib, with the mark of one of its own libraries in the header.
+complete_unpacked_wine() {
+    local zlib=$UNPACKED/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/zlib1.dll
+    local source=/usr/x86_64-w64-mingw32/lib/zlib1.dll
+    [ ! -e "$zlib" ] || return 0
+    [ ! -e "$UNPACKED$source" ] || source=$UNPACKED$source
+    cp "$source" "$zlib" &&
+        printf 'Wine builtin DLL' | dd of="$zlib" bs=32 seek=2 conv=notrunc,sync status=none
+}
+
 # Sets WINE to a Wine that works, with a prefix of its own. Fails if there is none to be had.
 need_wine() {
     need_packages wine64 libgnutls30 || return
     local folder=/usr/lib/wine
-    [ ! -e "$UNPACKED$folder/wine64" ] || folder=$UNPACKED$folder
+    if [ -e "$UNPACKED$folder/wine64" ]; then
+        folder=$UNPACKED$folder
+        complete_unpacked_wine || return
+    fi
     export WINEPREFIX=$WINDOWS_DEPS/wine WINESERVER=$folder/wineserver64 WINEDEBUG=-all
     # These would offer a download, add to the user's menus, and open a window after a crash.
     export WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe,winedbg.exe='
     mkdir -p "$WINEPREFIX"
-    [ -e "$WINEPREFIX/system.reg" ] || exclusively "$folder/wine64" wineboot --init &>/dev/null || return
+    [ -e "$WINEPREFIX/ready" ] || exclusively "$folder/wine64" wineboot --init &>/dev/null || return
+    touch "$WINEPREFIX/ready"
     export WINE=$folder/wine64
 }
