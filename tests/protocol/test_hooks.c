@@ -2,6 +2,7 @@
 #include "probe/channel.h"
 #include "probe/linux/hooks.h"
 #include "probe/live_blocks.h"
+#include "probe/python/python.h"
 #include "probe/random.h"
 #include "unit.h"
 
@@ -22,7 +23,12 @@ static atomic_int threads_running = THREADS;
 static void *(*hooked_malloc)(size_t), *(*hooked_realloc)(void *, size_t);
 static void (*hooked_free)(void *);
 
-// The unwinder has its own tests.
+// The unwinder and the Python frames have their own tests.
+__attribute__((weak)) atomic_bool python_is_present;
+
+__attribute__((weak)) void python_read_frames(stack_trace *trace, uint32_t thread) {
+    (void)trace, (void)thread;
+}
 __attribute__((weak)) void system_walk_caller(stack_trace *trace) {
     trace->count = trace->flags = 0;
 }
