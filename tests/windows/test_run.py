@@ -55,8 +55,10 @@ def test_a_process_still_ends_with_its_last_thread(profiled):
     assert profiled("hazards", "end_with_last_thread", status=7).weight("spin") > 0
 
 
-def test_an_exit_waits_for_a_suspension_to_finish(profiled):
-    assert profiled.attempt("hazards", "exit_during_suspension").returncode == 5
+@pytest.mark.parametrize("how", ["exit", "terminate"])
+def test_an_exit_waits_for_a_suspension_to_finish(profiled, how):
+    result = profiled.attempt("hazards", "exit_during_suspension", how)
+    assert (result.returncode, result.stdout) == (5, "resumed")
 
 
 def test_the_server_goes_on_when_the_recorder_is_killed(profiled):

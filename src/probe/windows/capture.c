@@ -107,12 +107,15 @@ static bool suspend_and_walk(system_thread *thread, cpu_registers *registers) {
         return false;
     // SuspendThread only asks. This waits until the thread has stopped.
     bool has_stopped = GetThreadContext(thread->handle, &context);
+    uint64_t stopped_at = system_now();
     if (has_stopped) {
         memcpy(registers->general, &context.Rax, sizeof registers->general);
         registers->address = context.Rip;
         walk_from(registers, readable_stack_end(thread, context.Rsp), &captured.trace);
         python_add_frames(&captured.trace, thread->id);
     }
+    // What comes before and after may be spent waiting for a processor, as the thread would have anyway.
+    captured.pause = system_now() - stopped_at;
     ResumeThread(thread->handle);
     return has_stopped;
 }
@@ -136,14 +139,12 @@ static bool capture(system_thread *thread) {
     captured.thread = NULL;
     if (!thread_begin_suspension())
         return false;
-    uint64_t began = system_now();
     bool is_captured = suspend_and_walk(thread, &registers);
     thread_end_suspension();
     thread->captured_at = system_now();
     if (!is_captured)
         return false;
     captured.thread = thread;
-    captured.pause = thread->captured_at - began;
     thread->is_in_wait = !was_on_processor && may_be_waiting_at(registers.address);
     thread->clock_in_wait = thread->clock;
     thread->cycles_excused = thread->is_in_wait ? SUSPENSION_CYCLES : 0;

@@ -31,6 +31,7 @@ void thread_end_suspension(void) {
 }
 
 static void (*real_exit)(DWORD status);
+static NTSTATUS (*real_kill)(HANDLE process, DWORD status);
 static NTSTATUS (*real_terminate)(HANDLE thread, DWORD status);
 
 // Exiting ends all other threads first. Had ours just asked to suspend this one, nobody would resume it.
@@ -51,7 +52,17 @@ static NTSTATUS terminate_unsuspended(HANDLE thread, DWORD status) {
     return result;
 }
 
+// Wine carries out a process's own termination in two steps, like an exit.
+static NTSTATUS kill_unsuspended(HANDLE process, DWORD status) {
+    endings++;
+    wait_until_none(&suspensions);
+    NTSTATUS result = real_kill(process, status);
+    endings--;
+    return result;
+}
+
 const import_hook exit_hooks[] = {
+    {L"ntdll.dll", "NtTerminateProcess", (void **)&real_kill, HOOKS_EXIT, kill_unsuspended},
     {L"ntdll.dll", "RtlExitUserProcess", (void **)&real_exit, HOOKS_EXIT, exit_unsuspended},
     {L"ntdll.dll", "NtTerminateThread", (void **)&real_terminate, HOOKS_EXIT, terminate_unsuspended},
     {0},

@@ -125,7 +125,7 @@ static void intercept(const char *name, void *replacement) {
 static DWORD main_thread;
 static _Atomic uint64_t main_cycles;
 static atomic_int suspensions_of_sleeper;
-static atomic_bool is_suspending;
+static atomic_bool is_suspending, is_exiting;
 
 // A stand-in for Windows's counts, which Wine lacks: a thread spends cycles on work and on being suspended.
 static BOOL WINAPI count_cycles(HANDLE thread, uint64_t *cycles) {
@@ -170,31 +170,29 @@ SCENARIO(cycle_counts) {
     printf("%d\n", suspensions_of_sleeper);
 }
 
-// Takes as long as a busy machine might between deciding to suspend a thread and doing it.
+// Asks for the suspension only when the exit is under way, as a busy machine might have it.
 static DWORD WINAPI suspend_late(HANDLE thread) {
     is_suspending = true;
+    while (!is_exiting)
+        Sleep(1);
     Sleep(50);
     return SuspendThread(thread);
 }
 
 static DWORD WINAPI resume_and_tell(HANDLE thread) {
-    is_suspending = false;
+    if (is_exiting)
+        WriteFile(GetStdHandle(STD_OUTPUT_HANDLE), "resumed", 7, &(DWORD){0}, NULL);
     return ResumeThread(thread);
 }
-
-// Runs after ExitProcess has ended the other threads.
-static void NTAPI check_at_exit(void *module, DWORD reason, void *unused) {
-    (void)module, (void)unused;
-    if (reason == DLL_PROCESS_DETACH && is_suspending)
-        TerminateProcess(GetCurrentProcess(), 1);
-}
-__attribute__((used, section(".CRT$XLB"))) static const PIMAGE_TLS_CALLBACK AT_EXIT = check_at_exit;
 
 SCENARIO(exit_during_suspension) {
     intercept("ResumeThread", resume_and_tell);
     intercept("SuspendThread", suspend_late);
     while (!is_suspending) {
     }
+    is_exiting = true;
+    if (strcmp(arguments[0], "terminate") == 0)
+        TerminateProcess(GetCurrentProcess(), 5);
     ExitProcess(5);
 }
 
