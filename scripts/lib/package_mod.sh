@@ -38,7 +38,7 @@ package_mod() {
     sed -i "s/@VERSION@/$version/" "$stage/fabric.mod.json"
     sed "s/@VERSION@/$version/" "$mod/MANIFEST.MF" >"$stage.mf"
     strip -o "$stage/natives/linux-amd64/libtickwise_enums.so" "$ROOT/build/portable/lib/libtickwise_enums.so"
-    cp "$ROOT/build/windows/bin/tickwise_enums.dll" "$stage/natives/windows-amd64"
+    copy_stripped tickwise_enums.dll "$stage/natives/windows-amd64"
     "$jdk/javac" --release 8 -Xlint:all -Werror -implicit:none -sourcepath "$mod/loader-api" -d "$stage" \
         "$mod"/src/tickwise/mod/*.java
     "$jdk/jar" --create --file "$1/tickwise-mod-$version.jar" --manifest "$stage.mf" -C "$stage" .

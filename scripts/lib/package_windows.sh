@@ -9,7 +9,7 @@ source "$ROOT/scripts/lib/package_wheel.sh"
 # add_windows_recorder FOLDER LICENCES copies tickwise.exe and what it loads, and their terms.
 add_windows_recorder() {
     local built=$ROOT/build/windows/bin file name
-    cp "$built/tickwise.exe" "$1"
+    copy_stripped tickwise.exe "$1"
     for file in "$built"/*.dll; do
         [[ ${file##*/} != tickwise* ]] || continue
         cp "$file" "$1"
@@ -36,7 +36,8 @@ package_windows() {
     folder=$ROOT/build/windows/zip/tickwise-$version
     rm -rf "${folder%/*}" "$1"/endstone_spark-*win_amd64.whl "$1"/tickwise-*-windows-x64.zip
     mkdir -p "$folder" "$1"
-    cp -r "$native"/bin/* "$built"/tickwise*.dll "$licences" "$ROOT/LICENSE" "$ROOT/include/tickwise.h" "$folder"
+    cp -r "$native"/bin/* "$built/tickwise.dll" "$licences" "$ROOT/LICENSE" "$ROOT/include/tickwise.h" "$folder"
+    copy_stripped tickwise_enums.dll "$folder"
     python -m zipfile --create "$1/tickwise-$version-windows-x64.zip" "$folder"
 
     cp "$built/tickwise.dll" "$native/probe"

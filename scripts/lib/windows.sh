@@ -74,6 +74,11 @@ build_windows() {
     without_linux_paths cmake --build "$ROOT/build/windows" --target "$@" >&2
 }
 
+# copy_stripped NAME FOLDER copies a built file without the C++ runtime's debugging information.
+copy_stripped() {
+    "$TICKWISE_DEPS/conda/mingw/bin/x86_64-w64-mingw32-strip" --strip-debug -o "$2/$1" "$ROOT/build/windows/bin/$1"
+}
+
 # Installing Wine would have given it zlib, with the mark of one of its own libraries in the header.
 complete_unpacked_wine() {
     local zlib=$UNPACKED/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/zlib1.dll

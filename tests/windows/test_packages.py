@@ -66,7 +66,7 @@ def test_windows_python_profiles_itself_through_the_wheel_and_can_reload_it(prof
     stale = profiled.data / "native/of an earlier version"
     stale.mkdir(parents=True)
     host = Path(__file__).parent / "programs/plugin_host.py"
-    run(CONDA / "windows-python/python.exe", host, package("*.whl"), profiled.data, input="")
+    run(CONDA / "windows-python/python.exe", host, package("*.whl"), profiled.data)
     profiles = [Profile(file) for file in profiled.data.glob("profiles/profile*")]
     assert len(profiles) == 2 and all(profile.weight("restock_shops") > 0 for profile in profiles)
     assert not stale.exists()

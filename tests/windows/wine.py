@@ -34,8 +34,24 @@ def under_wine(*words):
     ]
 
 
-def run(*words, status=0, **options):
-    result = subprocess.run(under_wine(*words), capture_output=True, text=True, timeout=120, **options)
+def run(*words, status=0):
+    """Reads only while the program lives, since a service that Wine starts for it keeps its pipes open."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(under_wine(*words), **pipes) as process:
+        process.stdin.close()
+        outputs = {process.stdout: b"", process.stderr: b""}
+        for pipe in outputs:
+            os.set_blocking(pipe.fileno(), False)
+        deadline, has_ended = time.monotonic() + 120, False
+        while not has_ended:
+            time.sleep(0.01)
+            if time.monotonic() > deadline:
+                process.kill()
+            has_ended = process.poll() is not None
+            for pipe in outputs:
+                outputs[pipe] += pipe.read() or b""
+    texts = [output.decode().replace("\r\n", "\n") for output in outputs.values()]
+    result = subprocess.CompletedProcess(words, process.returncode, *texts)
     assert result.returncode == status, (result.returncode, result.stdout[-3000:], result.stderr[-3000:])
     return result
 
