@@ -38,11 +38,13 @@ def test_the_command_starts_with_the_signal_state_that_it_would_have_had(profile
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1])
 def test_signals_reach_the_command(profiled, number):
-    script = f"trap 'exit 9' {int(number)}; echo ready; while :; do :; done"
-    with subprocess.Popen(profiled.arguments(["sh", "-c", script]), stdout=subprocess.PIPE) as process:
+    script = f"trap 'exit 9' {int(number)}; echo ready; for i in $(seq 300); do sleep 0.1; done"
+    # A background job starts with SIGINT ignored, and a shell cannot trap such a signal.
+    arguments = ["env", "--default-signal", *profiled.arguments(["sh", "-c", script])]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE) as process:
         process.stdout.readline()
         process.send_signal(number)
-        assert process.wait(20) == 9
+        assert process.wait() == 9
     assert Profile(profiled.output).metadata.platform_metadata.name
 
 

@@ -29,6 +29,9 @@ static void command(const char *text, const char *answer) {
         const char *reply = CALL(tickwise_receive)();
         if (reply && strstr(reply, answer))
             return;
+        // A command waits for this.
+        if (reply && strstr(reply, "\"world\""))
+            EXPECT(CALL(tickwise_send)("{\"type\":\"world\"}"));
         if (!reply)
             sleep_ms(0.1);
     }
