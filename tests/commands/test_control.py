@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from support.endstone import saved_in
+from support.endstone import saved_in, wait_until
 from support.spark import Profile
 
 pytestmark = pytest.mark.sanitized
@@ -51,6 +51,7 @@ def test_stop_waits_for_the_link(host, bytebin):
 
 
 def test_a_terminal_gets_colours(host, tickwise):
+    wait_until(lambda: "TPS from" in host.control("tps").stdout)
     ours, theirs = pty.openpty()
     subprocess.run([tickwise, "spark", str(host.pid), "tps"], stdout=theirs, env={}, check=True)
     assert b"\x1b[0;33mTPS" in os.read(ours, 4096)

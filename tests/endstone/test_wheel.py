@@ -97,7 +97,7 @@ def test_an_upgrade_loads_the_new_probe(start_host, bytebin, wheel, checkout, tm
 
 
 @pytest.mark.parametrize("kind", CONTAINERS)
-def test_a_panels_container(start_host, bytebin, wheel, tmp_path, kind):
+def test_a_panels_container(start_host, bytebin, wheel, checkout, tmp_path, kind):
     """Not root, a read-only root, a small /tmp, and limits that are files of ours."""
     groups, folder = tmp_path / "groups", tmp_path / "my sérver"
     controllers = [line.split(":")[1] for line in Path("/proc/self/cgroup").read_text().splitlines()]
@@ -111,22 +111,12 @@ def test_a_panels_container(start_host, bytebin, wheel, tmp_path, kind):
 
     for name, value in CONTAINERS[kind].items():
         set_group_file(name, value)
-    jail = [shutil.which("bwrap")]
-    jail += [
-        "--unshare-user",
-        "--uid",
-        "1000",
-        "--gid",
-        "1000",
-        "--cap-drop",
-        "ALL",
-        "--ro-bind",
-        "/",
-        "/",
-        "--dev",
-        "/dev",
-    ]
-    jail += ["--size", str(100 << 20), "--tmpfs", "/tmp", "--ro-bind", groups, "/sys/fs/cgroup"]
+    jail = [shutil.which("bwrap"), "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
+    jail += ["--ro-bind", "/", "/", "--dev", "/dev", "--ro-bind", groups, "/sys/fs/cgroup"]
+    jail += ["--size", str(100 << 20), "--tmpfs", "/tmp"]
+    # Either may lie under /tmp.
+    for needed in [checkout, os.environ["TICKWISE_DEPS"]]:
+        jail += ["--ro-bind", needed, needed]
     if subprocess.run([*jail, "true"]).returncode:
         pytest.skip("this system allows no user namespaces")
     host = start_host(wheel=wheel, jail=[*jail, "--bind", folder, folder])
