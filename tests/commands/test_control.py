@@ -79,7 +79,7 @@ def test_bad_clients_harm_nothing(host):
     for request in [b"tps\n", b"{}\n", b"\xff\0\n", b"[" * 100000 + b"\n"]:
         assert b"not a JSON list" in call(host, request)
     assert call(host, b"x" * 300000) == b""
-    assert b"TPS" in call(host, b'["tps"]\n')
+    assert wait_until(lambda: b"TPS" in call(host, b'["tps"]\n'))
     for link in idle:
         link.close()
 

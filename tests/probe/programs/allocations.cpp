@@ -118,8 +118,8 @@ SCENARIO(lifetimes) {
     failing_requests();
     kept = move_block(then_moved());
     EXPECT(!realloc(kept = then_not_resized(), impossible));
-    volatile size_t nothing = 0;
-    kept = realloc(then_resized_to_zero(), nothing);
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): servers do it
+    kept = realloc(then_resized_to_zero(), 0);
     std::thread([block = then_freed_elsewhere()] { free(block); }).join();
 
     void *block = then_freed_in_child();
