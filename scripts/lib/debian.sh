@@ -71,6 +71,8 @@ use_unpacked_packages() {
     export PATH=$UNPACKED/wrappers:$UNPACKED/usr/bin:$PATH
     export LD_LIBRARY_PATH=$libraries:$UNPACKED/lib/x86_64-linux-gnu:$UNPACKED/usr/lib
     export LIBRARY_PATH=$libraries
+    PERL5LIB=$(printf "%s:" "$UNPACKED"/usr/share/perl5 "$UNPACKED"/usr/share/perl/* "$libraries"/perl/*)
+    export PERL5LIB
     export CMAKE_PREFIX_PATH=$UNPACKED/usr
     export PKG_CONFIG_PATH=$libraries/pkgconfig:$UNPACKED/usr/share/pkgconfig
 }

@@ -25,13 +25,14 @@ source_apt() {
     apt-get "${options[@]}" "$@"
 }
 
-unpack_source() {
+# In a subshell, since it removes the folder that it works in.
+unpack_source() (
     local folder=$WINDOWS_DEPS/sources/$1
-    [ ! -d "$folder" ] || return 0
+    [ ! -d "$folder" ] || exit 0
     rm -rf "$folder.part"
     mkdir -p "$folder.part" && cd "$folder.part" && source_apt source --download-only "$1" &&
         dpkg-source -q --no-check -x ./*.dsc tree && mv tree "$folder" && rm -r "$folder.part"
-}
+)
 
 build_windows_libraries() {
     local package wanted prefix=$WINDOWS_DEPS/libraries folder=$WINDOWS_DEPS/build

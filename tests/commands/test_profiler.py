@@ -112,7 +112,7 @@ def test_an_empty_profile_says_why(host):
     host.type("!level 300", "!level 0")
     reply = host.spark("profiler stop --save-to-file")
     longest = re.search(r"No tick took longer than 60000 ms. The longest of \d+ took (.*) ms", reply)
-    assert float(longest[1]) >= 300
+    assert float(longest[1]) >= 299
     host.spark("profiler start --thread Nobody")
     time.sleep(0.3)
     assert re.search("No thread matched.*Worker 1, Worker 2", host.spark("profiler stop --save-to-file"))

@@ -118,7 +118,11 @@ bool read_console() {
     for (size_t end; (end = input.find('\n')) != std::string::npos; input.erase(0, end + 1)) {
         std::string line = input.substr(0, end), name;
         if (line[0] != '!') {
-            with_python([&] { return task = call_standin("run", "s", line.c_str()); });
+            with_python([&] {
+                // Endstone lets go of a cancelled task, and with it of the plugin.
+                PYTHON(void(void *), Py_DecRef)(task);
+                return task = call_standin("run", "s", line.c_str());
+            });
         } else if (std::istringstream words(line.substr(1)); words >> name) {
             words >> load[name];
             input.erase(0, end + 1);
