@@ -6,7 +6,7 @@ WINDOWS_TOOLCHAIN=$ROOT/cmake/windows/Toolchain.cmake
 
 # Without root, these name the unpacked Linux libraries.
 without_linux_paths() {
-    env -u LIBRARY_PATH -u CMAKE_PREFIX_PATH "$@"
+    env -u LIBRARY_PATH -u CMAKE_PREFIX_PATH PATH="${PATH//"$UNPACKED/wrappers:"/}" "$@"
 }
 
 # apt for the source packages of the same archives that this system installs from.

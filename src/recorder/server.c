@@ -87,6 +87,8 @@ server *server_new(probe_link *link, const char *data_folder, const server_event
     process->facts.history = statistics_new();
     process->link = link;
     process->linked_at = recorder_now();
+    // Now, while the probe holds it: a short process may be gone by the first poll.
+    process->cpu_time = MAX(link_cpu_time(link), 0);
     process->events = *events;
     process->process = link_process(link);
     process->parent_process = link_parent_process(link);

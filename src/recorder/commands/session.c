@@ -113,12 +113,14 @@ static void ask_host(session *owner, uint64_t now) {
     if (session_host_is_stuck(owner, now))
         return;
     placeholders_send(owner, now);
-    if (now >= owner->next_players) {
+    // The world's message is what releases waiting commands, so the players always come before it.
+    bool wants_world = now >= owner->next_world && (owner->purpose != PROFILE_NONE || !owner->next_world);
+    if (now >= owner->next_players || wants_world) {
         session_want(owner, "players");
         owner->next_players = now + PLAYERS_PERIOD;
         owner->ping_is_due = true;
     }
-    if (now >= owner->next_world && (owner->purpose != PROFILE_NONE || !owner->next_world)) {
+    if (wants_world) {
         session_want(owner, "server");
         session_want(owner, "world");
         owner->next_world = now + WORLD_PERIOD;
