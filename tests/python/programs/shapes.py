@@ -8,7 +8,7 @@ import threading
 import time
 
 
-def spin(seconds=0.03):
+def spin(seconds=0.06):
     end = time.thread_time() + seconds
     while time.thread_time() < end:
         pass
