@@ -41,11 +41,13 @@ repair_paths() {
 # The unpacked headers must come after the compiler's own, which no environment variable can arrange.
 wrap_compilers() {
     local name real flags="-idirafter '$UNPACKED/usr/include' -idirafter '$UNPACKED/usr/include/x86_64-linux-gnu'"
+    # So that what is built also runs outside these scripts, and as a recorder, which gets no LD_ variable.
+    flags+=" '-Wl,--disable-new-dtags,-rpath,$UNPACKED/usr/lib/x86_64-linux-gnu:$UNPACKED/lib/x86_64-linux-gnu:$UNPACKED/usr/lib'"
     mkdir -p "$UNPACKED/wrappers"
     for name in gcc g++ cc:gcc c++:g++ clang clang++; do
         real=$(PATH=$UNPACKED/usr/bin:/usr/bin command -v "${name#*:}") || continue
-        [[ $name != clang || ! -d $UNPACKED/usr/include/c++ ]] ||
-            flags+=" --gcc-toolchain='$UNPACKED/usr' -Qunused-arguments"
+        [[ $name != clang ]] || flags+=" -Qunused-arguments"
+        [[ $name != clang || ! -d $UNPACKED/usr/include/c++ ]] || flags+=" --gcc-toolchain='$UNPACKED/usr'"
         printf '#!/bin/sh\nexec "%s" %s "$@"\n' "$real" "$flags" >"$UNPACKED/wrappers/${name%:*}"
         chmod +x "$UNPACKED/wrappers/${name%:*}"
     done
