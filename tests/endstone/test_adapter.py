@@ -59,6 +59,8 @@ def test_a_profile_describes_the_server_and_gives_nothing_away(host):
     host.spark("profiler start")
     host.type("join('Steve')", "spawn('minecraft:ghast', 2, 1)", "spawn('minecraft:cow', 40)", "despawn(10)")
     host.type("load_chunks(25)", "unload_chunk(3, -3)", "unload_chunk(500, 500)", "!plugin 200")
+    # An answer from a tick ago may still be on its way.
+    wait_until(lambda: "Players: 1" in host.spark("health"))
     profile = host.stop_to_file()
     metadata, figures = profile.metadata, profile.metadata.platform_statistics
     assert (metadata.platform_metadata.name, metadata.platform_metadata.version) == ("Endstone", "0.11.14")
