@@ -1,15 +1,8 @@
 #include "probe/channel.h"
+#include "probe/exports.h"
 #include "probe/service.h"
 
-#define TICKWISE_API PROBE_EXPORT
-#include "tickwise.h"
-
 #include <string.h>
-
-// The budget of 50 ms, and what an unhurried server's sleep may add to it.
-enum {
-    LONGEST_PUNCTUAL_TICK = 55000000
-};
 
 _Static_assert(TICKWISE_MAX_MESSAGE + sizeof(record_header) <= RING_MAX_RECORD,
                "a message must fit a record");

@@ -13,6 +13,8 @@ enum {
     MAX_BUILD_ID = 32,
     EXCLUDED_THREAD_SLOTS = 4096,
     LIVE_BLOCK_SLOTS = 1 << 19,
+    // The budget of 50 ms, and what an unhurried server's sleep may add to it.
+    LONGEST_PUNCTUAL_TICK = 55000000,
 };
 
 // Names the recorder that `tickwise run` keeps for the processes under it.

@@ -160,7 +160,7 @@ void server_catch_up(server *process) {
     read_rings(process, recorder_now(), false);
 }
 
-static profile *look(server *process, void (*settle)(recording *, uint64_t, const shared_block *)) {
+profile *server_peek(server *process) {
     if (!process->recording)
         return NULL;
     server_catch_up(process);
@@ -168,16 +168,8 @@ static profile *look(server *process, void (*settle)(recording *, uint64_t, cons
     for (unsigned kind = 0; kind < PROBE_COUNT_KINDS; kind++)
         content->counts[kind] = process->shared->counts[kind] - process->counts_at_start[kind];
     content->allocator = process->shared->allocator_reach;
-    settle(process->recording, server_open_tick(process), process->shared);
+    recording_settle(process->recording, server_open_tick(process), process->shared);
     return content;
-}
-
-profile *server_peek(server *process) {
-    return look(process, recording_settle);
-}
-
-profile *server_glance(server *process) {
-    return look(process, recording_glance);
 }
 
 profile *server_stop(server *process) {

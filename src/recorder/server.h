@@ -52,8 +52,6 @@ void server_free(server *process);
 void server_start(server *process, const profile_options *options);
 // The running profile, whole up to now.
 profile *server_peek(server *process);
-// The same, as recording_glance leaves it.
-profile *server_glance(server *process);
 // Ends the recording and hands over its profile, or NULL if there was none.
 profile *server_stop(server *process);
 

@@ -135,6 +135,26 @@ static void samples_are_judged_by_their_tick_even_one_that_never_ends(void **sta
     assert_int_equal(weight_kept((profile_options){.only_ticks_over = 700}), 0);
 }
 
+static double weight_of_last_tick(profile_options options) {
+    fixture it;
+    begin(&it, options);
+    uint64_t seed = 1;
+    it.run->server_ticks = true;
+    add_sample(&it, 11 * MILLISECOND, 1, 0, &seed);
+    add_sample(&it, 30 * MILLISECOND, 2, SAMPLE_WAITING, &seed);
+    Spark__SamplerData *data = finish(&it, 50 * MILLISECOND, it.start + 10 * MILLISECOND, 0);
+    double kept = data->n_threads ? data->threads[0]->times[0] : 0;
+    spark__sampler_data__free_unpacked(data, NULL);
+    return kept;
+}
+
+// A host that tells only of each tick's start is always in an open tick.
+static void the_sleep_after_the_last_tick_is_not_lag(void **state) {
+    (void)state;
+    assert_int_equal(weight_of_last_tick((profile_options){0}), 1);
+    assert_int_equal(weight_of_last_tick((profile_options){.only_ticks_over = 20}), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_minute_is_a_window_with_its_own_weight),
@@ -142,6 +162,7 @@ int main(void) {
         cmocka_unit_test(a_background_profile_keeps_the_last_hour),
         cmocka_unit_test(thinning_drops_light_nodes_and_no_weight),
         cmocka_unit_test(samples_are_judged_by_their_tick_even_one_that_never_ends),
+        cmocka_unit_test(the_sleep_after_the_last_tick_is_not_lag),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

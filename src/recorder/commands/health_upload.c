@@ -55,7 +55,7 @@ void health_upload(session *owner, sender *from) {
     }
     server_read_figures(owner->process);
     server_catch_up(owner->process);
-    server_glance(owner->process);
+    server_peek(owner->process);
     g_autoptr(GBytes) body =
         upload_compress(write_report, &(report){owner->process, from}, SIZE_MAX, &(double){0});
     pending_report *pending = g_new(pending_report, 1);

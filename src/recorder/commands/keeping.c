@@ -10,7 +10,7 @@ void keeping_end(session *owner) {
 }
 
 static void write_checkpoint(session *owner) {
-    server_glance(owner->process);
+    server_peek(owner->process);
     g_autoptr(GError) error = NULL;
     bool has_failed = !checkpoints_write(owner->checkpoints, owner->process->recording, &error);
     if (has_failed && !owner->checkpoints_fail)

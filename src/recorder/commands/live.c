@@ -79,7 +79,7 @@ static void on_uploaded(void *context, const char *key, const char *failure) {
 
 static void upload_profile(struct live_view *view, Spark__SocketChannelInfo *channel) {
     server_read_figures(view->owner->process);
-    const profile *content = server_glance(view->owner->process);
+    const profile *content = server_peek(view->owner->process);
     export_options options = {export_lightest_within(content, UPDATE_BYTES), channel};
     g_autoptr(GBytes) body = upload_compress_profile(content, &options, MAX_UPLOAD_BYTES);
     view->is_uploading = true;

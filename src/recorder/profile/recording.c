@@ -173,9 +173,12 @@ void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start) {
     open_windows_until(content, now);
 }
 
-static void settle(recording *run, uint64_t open_tick_start, uint64_t patience, const shared_block *shared) {
+void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared) {
     profile *content = run->content;
-    judge_open_tick(run, content->end, open_tick_start, patience);
+    // Until it is late, an open tick may be over but for its sleep: some hosts tell only at the next one.
+    judge_open_tick(run, content->end, open_tick_start, LONGEST_PUNCTUAL_TICK);
+    for (unsigned i = 0; i < run->held->len; i++)
+        keep_outside_tick(run, &g_array_index(run->held, held_sample, i));
     windows_measure(&content->windows, content->end, content->server->history, &content->server->host);
     if (!run->live)
         return;
@@ -186,14 +189,6 @@ static void settle(recording *run, uint64_t open_tick_start, uint64_t patience, 
         if (live->weight > 0 && (shared->live_blocks[slot] & ~LIVE_BLOCK_RESIZING) == live->block)
             tree_add(content->tree, live->node, windows_index(&content->windows, live->time), live->weight);
     }
-}
-
-void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared) {
-    settle(run, open_tick_start, 0, shared);
-}
-
-void recording_glance(recording *run, uint64_t open_tick_start, const shared_block *shared) {
-    settle(run, open_tick_start, SECOND, shared);
 }
 
 void recording_compact(recording *run, GHashTable *threads) {

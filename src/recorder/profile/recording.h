@@ -51,9 +51,6 @@ void recording_add_tick(recording *run, const tick_record *tick);
 void recording_advance(recording *run, uint64_t now, uint64_t open_tick_start);
 // Makes the profile whole up to the last advance, ready for export. The recording can go on.
 void recording_settle(recording *run, uint64_t open_tick_start, const shared_block *shared);
-// Likewise, but leaves out a tick that began in the last second. Some hosts tell only later how much of
-// that was work, so this is for looks that are repeated.
-void recording_glance(recording *run, uint64_t open_tick_start, const shared_block *shared);
 
 // A sliding profile's tree fills with nodes whose windows have passed. Compacting drops them and
 // renumbers the rest. `threads` maps anything to a thread_state, or to a struct that starts with one.
