@@ -41,6 +41,15 @@ TICKWISE_API int tickwise_send(const char *message);
 // The next message for the host, valid until the next call, or NULL. Call it each tick.
 TICKWISE_API const char *tickwise_receive(void);
 
+// For a host in CPython, whose native threads pay more to start running bytecode than all of the above
+// costs. Returns a new built-in function that runs none, or NULL for an unknown name. `parts` is a tuple,
+// and `find` gives the address of a function in Python's C API. Hold the GIL.
+//
+//   "tick", (owner, name, queue, handle): called with nothing, it passes getattr(owner, name) to
+//       tickwise_tick_next. It then calls handle(message or None) if there is a message or a queued item.
+//   "pipe", (first, second): called with x, it returns second(first(x)).
+TICKWISE_API void *tickwise_python_builtin(const char *name, void *parts, void *(*find)(const char *name));
+
 #ifdef __cplusplus
 }
 #endif

@@ -12,6 +12,11 @@ from typing import Any
 TICK_TARGET, STEP_TARGET = 20, 1000  # microseconds
 ENTITIES, CHUNKS, PLAYERS, OPERATORS = 50_000, 10_000, 100, 3
 ROUNDS = 5
+YARDSTICKS = {
+    "int": "a built-in that does nothing, which is the host's own",
+    "partial(getattr, server, 'current_mspt')": "a built-in that only reads the MSPT",
+    "lambda: server.current_mspt": "a Python function that only reads the MSPT",
+}
 
 # The tests' helpers, which are not typed.
 Host = importlib.import_module("support.endstone").Host
@@ -34,19 +39,17 @@ def timed(host: Any, action: Callable[[], object]) -> dict[str, list[float]]:
 
 
 def measure_ticks(host: Any, title: str) -> None:
-    """The two tasks take turns, so that both meet the same machine."""
-    ticks: dict[str, list[float]] = {"plugin_task": [], "lambda: server.current_mspt": []}
-    host.type("plugin_task = server.scheduler.task")
+    """The tasks take turns, so that all meet the same machine."""
+    ticks: dict[str, list[float]] = {task: [] for task in ["plugin_task", *YARDSTICKS]}
+    host.type("plugin_task = server.scheduler.task", "from functools import partial")
     for _ in range(ROUNDS):
-        for task, seconds in [("lambda: server.current_mspt", 0.6), ("plugin_task", 2)]:
+        for task in reversed(ticks):
             host.type(f"server.scheduler.task = {task}", "!level 0", "!level 0", "!level 0")
-            ticks[task] += timed(host, lambda: time.sleep(seconds))["tick"][1:-1]  # noqa: B023
-    ours, empty = (statistics.median(times) for times in ticks.values())
-    print(
-        f"{title}: median {ours:.1f} µs a tick ({verdict(ours, TICK_TARGET)}),"
-        f" mean {statistics.mean(ticks['plugin_task']):.1f}; a task that only reads the MSPT {empty:.1f};"
-        f" added {ours - empty:.1f}, ratio {ours / empty:.2f}"
-    )
+            ticks[task] += timed(host, lambda: time.sleep(1))["tick"][1:-1]
+    ours = statistics.median(ticks.pop("plugin_task"))
+    print(f"{title}: median {ours:.1f} µs a tick ({verdict(ours, TICK_TARGET)})")
+    for task, times in ticks.items():
+        print(f"  {YARDSTICKS[task]:50} {statistics.median(times):.1f}")
 
 
 def measure_steps(host: Any) -> None:

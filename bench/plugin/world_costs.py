@@ -25,7 +25,14 @@ def measure(plugin: Any, count: int) -> dict[str, float]:
     server.level.mobs = []
     plugin.on_enable()
     (on_spawn,) = server.plugin_manager.handlers["ActorSpawnEvent"]
-    events = [time_of(partial(on_spawn, SimpleNamespace(actor=actor))) for actor in actors]
+
+    def spawn(event: object) -> None:
+        on_spawn(event)
+        plugin._world.apply_changes()
+
+    events = [
+        time_of(partial(spawn, SimpleNamespace(event_name="ActorSpawnEvent", actor=one))) for one in actors
+    ]
     server.level.mobs = actors
     return {
         "event": mean(events),

@@ -85,7 +85,7 @@ bool simulation_run(simulation *server, uint64_t length) {
         recording_compact(server->run, server->threads);
         if (!server->saved || !checkpoints_are_due(server->saved, server->run->content))
             continue;
-        recording_glance(server->run, 0, server->shared);
+        recording_settle(server->run, 0, server->shared);
         if (!checkpoints_write(server->saved, server->run, NULL))
             return false;
     }

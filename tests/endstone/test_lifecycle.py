@@ -33,11 +33,9 @@ def test_reloads_save_the_running_profile_and_leave_nothing_behind(host):
     assert "background profiler" in host.control("profiler").stdout
 
 
-def test_the_tick_threads_python_state_is_kept_only_while_the_plugin_is_enabled(host):
+def test_other_plugins_get_a_fresh_python_state_at_each_call_as_they_do_without_us(host):
     host.spark("tps")
     host.type("import threading; own = threading.local(); own.mark = 1")
-    assert host.ask("hasattr(own, 'mark')")
-    host.type("disable()")
     assert not host.ask("hasattr(own, 'mark')")
 
 

@@ -1,7 +1,7 @@
 """Passes ticks and commands to the probe, and the recorder's replies back."""
 
 import json
-from ctypes import c_double
+from functools import partial
 from time import perf_counter
 from typing import Any
 from uuid import UUID
@@ -63,18 +63,11 @@ class SparkPlugin(Plugin):
             self._failure = f"The profiler could not start: {error}."
             self.logger.error(self._failure)
             return
-        self._probe, self._world = probe, World(self)
+        self._probe, self._world = probe, World(self, probe)
         self._serves_placeholders = self._register_placeholders()
-        server, tick_next, receive = self.server, probe.tick_next, probe.receive
-        milliseconds = c_double()
-
-        def tick() -> None:
-            milliseconds.value = server.current_mspt
-            tick_next(milliseconds)
-            if message := receive():
-                self._take_replies(probe, message)
-
-        server.scheduler.run_task(self, tick, delay=0, period=1)
+        take_news = partial(self._take_news, probe)
+        tick = probe.builtin("tick", self.server, "current_mspt", self._world.changes, take_news)
+        self.server.scheduler.run_task(self, tick, delay=0, period=1)
 
     def on_disable(self) -> None:
         probe, self._probe = self._probe, None
@@ -99,10 +92,9 @@ class SparkPlugin(Plugin):
             return False
         return register(self, self._placeholders)
 
-    def _take_replies(self, probe: Probe, first: bytes) -> None:
-        probe.keep_thread_state()  # here, because start-up is on another thread and each tick must be short
+    def _take_news(self, probe: Probe, text: bytes | None) -> None:
+        self._world.apply_changes()
         deadline = perf_counter() + REPLY_SECONDS
-        text: bytes | None = first
         while text:
             self._take(probe, json.loads(text))
             text = probe.receive() if perf_counter() < deadline else None

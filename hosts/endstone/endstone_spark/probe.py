@@ -5,9 +5,13 @@ import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from threading import get_ident
+from typing import Any
 
 from .native import native_folder
+
+
+def find_python_function(name: bytes) -> int | None:
+    return ctypes.cast(ctypes.pythonapi[name.decode()], ctypes.c_void_p).value
 
 
 class Probe:
@@ -19,11 +23,9 @@ class Probe:
         self._blocking.tickwise_attach.restype = ctypes.c_char_p
         # These calls keep the GIL. Winning it back from a busy Python thread would cost the tick 5 ms.
         self._quick = ctypes.PyDLL(path)
-        self._quick.tickwise_tick_next.restype = None
         self._quick.tickwise_receive.restype = ctypes.c_char_p
-        self.tick_next: Callable[[ctypes.c_double], None] = self._quick.tickwise_tick_next
+        self._quick.tickwise_python_builtin.restype = ctypes.py_object
         self.receive: Callable[[], bytes | None] = self._quick.tickwise_receive
-        self._held_state: tuple[int, int] | None = None
 
     def attach(self) -> None:
         (program,) = self._native.glob("bin/tickwise*")
@@ -33,20 +35,12 @@ class Probe:
         if failure:
             raise OSError(failure.decode())
 
-    def keep_thread_state(self) -> None:
-        """Endstone makes and frees the thread's Python state around each call, unless someone holds it.
-
-        That is half of what a tick costs us.
-        """
-        if not self._held_state:
-            self._held_state = get_ident(), ctypes.pythonapi.PyGILState_Ensure()
-
     def detach(self) -> None:
         self._blocking.tickwise_detach()
-        # On another thread the tick thread has ended, and the server is about to.
-        if self._held_state and self._held_state[0] == get_ident():
-            ctypes.pythonapi.PyGILState_Release(self._held_state[1])
-        self._held_state = None
+
+    def builtin(self, name: str, *parts: object) -> Any:
+        find = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_char_p)(find_python_function)
+        return self._quick.tickwise_python_builtin(name.encode(), ctypes.py_object(parts), find)
 
     def send(self, message: Mapping[str, object]) -> bool:
         # A lone surrogate in one name would make the recorder refuse the whole message.

@@ -4,27 +4,26 @@ Listing them takes one long call, and the list cannot be walked over several tic
 actor under its Python object.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
-from typing import TypeVar
+from collections import Counter, defaultdict, deque
+from collections.abc import Hashable
+from operator import attrgetter
+from typing import Any
 
 from endstone import Player, Server
-from endstone.actor import Actor
-from endstone.event import (
-    ActorRemoveEvent,
-    ActorSpawnEvent,
-    ChunkLoadEvent,
-    ChunkUnloadEvent,
-    EventPriority,
-    event_handler,
-)
+from endstone.event import EventPriority
 from endstone.plugin import Plugin
+
+from .probe import Probe
 
 # One large table would hold up a tick each time it grew.
 SHARDS = 61
-
-Handler = TypeVar("Handler")
-watch: Callable[[Handler], Handler] = event_handler(priority=EventPriority.MONITOR, ignore_cancelled=True)
+CHUNK = ["dimension.name", "chunk.x", "chunk.z"]
+EVENT_FIELDS = {
+    "ActorSpawnEvent": ["actor.runtime_id", "actor.dimension.name", "actor.type"],
+    "ActorRemoveEvent": ["actor.runtime_id"],
+    "ChunkLoadEvent": CHUNK,
+    "ChunkUnloadEvent": CHUNK,
+}
 
 
 class Tally:
@@ -48,40 +47,36 @@ class Tally:
 
 
 class World:
-    def __init__(self, plugin: Plugin) -> None:
+    def __init__(self, plugin: Plugin, probe: Probe) -> None:
         self._server: Server = plugin.server
+        # A handler in Python would cost ten times as much, so events are only noted until the next tick.
+        self.changes: deque[tuple[Any, ...]] = deque()
         self._recount()
-        plugin.register_events(self)
+        for name, fields in EVENT_FIELDS.items():
+            note = probe.builtin("pipe", attrgetter("event_name", *fields), self.changes.append)
+            self._server.plugin_manager.register_event(name, note, EventPriority.MONITOR, plugin, True)
 
     def _recount(self) -> None:
         self._actors, self._chunks, self._has_had_players = Tally(), Tally(), False
         for actor in self._server.level.actors:
             if not isinstance(actor, Player):  # for whom there are no such events
-                self._add_actor(actor)
+                self._actors.add(actor.runtime_id, actor.dimension.name, actor.type)
         for dimension in self._server.level.dimensions:
             name = dimension.name
             for chunk in dimension.loaded_chunks:
                 self._chunks.add((name, chunk.x, chunk.z), name)
 
-    def _add_actor(self, actor: Actor) -> None:
-        self._actors.add(actor.runtime_id, actor.dimension.name, actor.type)
-
-    @watch
-    def _on_spawn(self, event: ActorSpawnEvent) -> None:
-        self._add_actor(event.actor)
-
-    @watch
-    def _on_remove(self, event: ActorRemoveEvent) -> None:
-        self._actors.remove(event.actor.runtime_id)
-
-    @watch
-    def _on_load(self, event: ChunkLoadEvent) -> None:
-        chunk, name = event.chunk, event.dimension.name
-        self._chunks.add((name, chunk.x, chunk.z), name)
-
-    @watch
-    def _on_unload(self, event: ChunkUnloadEvent) -> None:
-        self._chunks.remove((event.dimension.name, event.chunk.x, event.chunk.z))
+    def apply_changes(self) -> None:
+        while self.changes:
+            match self.changes.popleft():
+                case "ActorSpawnEvent", runtime_id, dimension, kind:
+                    self._actors.add(runtime_id, dimension, kind)
+                case "ActorRemoveEvent", runtime_id:
+                    self._actors.remove(runtime_id)
+                case "ChunkLoadEvent", dimension, x, z:
+                    self._chunks.add((dimension, x, z), dimension)
+                case "ChunkUnloadEvent", dimension, x, z:
+                    self._chunks.remove((dimension, x, z))
 
     def describe(self) -> dict[str, object]:
         players = Counter(

@@ -1,5 +1,6 @@
 """Stand-ins for the objects that only a running server can make. They print what is said to them."""
 
+import inspect
 import json
 import os
 import uuid
@@ -7,11 +8,18 @@ from collections import defaultdict
 from types import SimpleNamespace
 
 import endstone
+from endstone.level import Dimension
 from endstone.util import Vector
 
 
 def emit(to, text):
     os.write(1, json.dumps([to, text]).encode() + b"\n")
+
+
+def like(real, **members):
+    """The adapter names these members in strings, which no type checker sees."""
+    assert all(inspect.isdatadescriptor(getattr(real, name)) for name in members)
+    return SimpleNamespace(**members)
 
 
 class Sender:
@@ -37,18 +45,9 @@ class Player(Sender):
         self.unique_id = uuid.uuid5(uuid.NAMESPACE_OID, ascii(name))
 
 
-class Actor:
-    """Like Endstone's, it must not be touched once it is removed."""
-
-    __slots__ = ["runtime_id", "type", "dimension"]
-
-    def __init__(self, runtime_id, kind, dimension):
-        self.runtime_id, self.type, self.dimension = runtime_id, kind, dimension
-
-
 class Level:
     def __init__(self):
-        self.dimensions = [SimpleNamespace(name=name, loaded_chunks=[]) for name in ["Overworld", "Nether"]]
+        self.dimensions = [like(Dimension, name=name, loaded_chunks=[]) for name in ["Overworld", "Nether"]]
         self.mobs, self.listings = [], 0
 
     @property
@@ -68,8 +67,9 @@ class PluginManager:
         self.handlers[name].append(executor)
 
     def call(self, name, **members):
+        event = like(getattr(endstone.event, name), event_name=name, **members)
         for handler in self.handlers[name]:
-            handler(SimpleNamespace(**members))
+            handler(event)
 
 
 class Scheduler:

@@ -8,10 +8,12 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+from endstone.actor import Actor
+from endstone.level import Chunk
 from endstone.permissions import PermissionDefault
 from endstone.plugin import Plugin, PluginDescription
 from endstone.plugin.plugin_loader import PythonPluginLoader
-from objects import Actor, Player, emit, server
+from objects import Player, emit, like, server
 
 # The core sets these members of the C++ base class.
 Plugin.server, Plugin.logger, Plugin.is_enabled = server, server.logger, True
@@ -114,7 +116,8 @@ def leave(name):
 
 def spawn(kind, count, dimension=0):
     for _ in range(count):
-        server.level.mobs.append(Actor(next(runtime_ids), kind, server.level.dimensions[dimension]))
+        place = server.level.dimensions[dimension]
+        server.level.mobs.append(like(Actor, runtime_id=next(runtime_ids), type=kind, dimension=place))
         manager.call("ActorSpawnEvent", actor=server.level.mobs[-1])
 
 
@@ -122,13 +125,13 @@ def despawn(count):
     for _ in range(count):
         actor = server.level.mobs.pop()
         manager.call("ActorRemoveEvent", actor=actor)
-        del actor.runtime_id, actor.type, actor.dimension
+        vars(actor).clear()  # like Endstone's, it must not be touched once it is removed
 
 
 def load_chunks(count, dimension=0):
     place = server.level.dimensions[dimension]
     for x in range(count):
-        place.loaded_chunks.append(SimpleNamespace(x=x, z=-x))
+        place.loaded_chunks.append(like(Chunk, x=x, z=-x))
         manager.call("ChunkLoadEvent", chunk=place.loaded_chunks[-1], dimension=place)
 
 

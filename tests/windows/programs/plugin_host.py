@@ -1,6 +1,5 @@
 """Uses the wheel's library as the plugin does, and reloads it as Endstone does: plugin_host.py WHEEL DATA"""
 
-import ctypes
 import importlib
 import json
 import shutil
@@ -22,12 +21,11 @@ def restock_shops():
 def command(probe, text, awaited):
     """Ticks until the reply comes."""
     assert probe.send({"type": "command", "text": text, "sender": SENDER})
-    while True:
-        probe.tick_next(ctypes.c_double(20))
+    replies = []
+    tick = probe.builtin("tick", types.SimpleNamespace(mspt=20.0), "mspt", (), replies.append)
+    while not any(awaited in json.loads(reply).get("text", "") for reply in replies):
+        tick()
         restock_shops()
-        while message := probe.receive():
-            if awaited in json.loads(message).get("text", ""):
-                return
 
 
 for _ in range(2):
