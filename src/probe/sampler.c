@@ -114,8 +114,9 @@ static void look_at(watched_thread *thread, budget *left) {
 
     bool still_waits = thread->is_waiting && ran < BRIEF_WAKE + elapsed / 200;
     thread_status status = {0};
-    // Another thread can rename a sleeper, which matters while it is new or if its sleep is shown.
-    if (!still_waits || (name_is_due && (ran || threads_is_new(thread) || counts_waits(thread)))) {
+    // A sleeper's name matters while it is new, if its sleep is shown, or if another name may select it.
+    if (!still_waits ||
+        (name_is_due && (threads_is_new(thread) || counts_waits(thread) || (is_excluded && ran)))) {
         left->status_reads--;
         if (!threads_read_status(thread, sampler.now, &status)) {
             threads_forget(thread);

@@ -15,6 +15,10 @@ void descriptors_isolate(void) {
     table_is_private = KERNEL(SYS_close_range, 0, ~0u, UNSHARE_FIRST) == 0;
 }
 
+bool descriptors_are_private(void) {
+    return table_is_private;
+}
+
 int descriptor_open(int *kept, const char *path) {
     if (*kept < 0)
         *kept = (int)KERNEL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);

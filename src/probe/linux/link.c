@@ -13,7 +13,12 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
+
+enum {
+    LONGEST_DEAF_SLEEP = 16000000
+};
 
 static struct sockaddr_un address;
 static socklen_t address_size; // 0 when we start the recorder ourselves
@@ -105,7 +110,8 @@ static const char *share_block(void) {
 // Before Linux 5.9 the socket is in the server's table, where the server may close it and reuse its number.
 static bool socket_is_ours(void) {
     struct stat file;
-    return fstat(link_socket, &file) == 0 && S_ISSOCK(file.st_mode) && file.st_ino == link_identity;
+    return descriptors_are_private() ||
+           (fstat(link_socket, &file) == 0 && S_ISSOCK(file.st_mode) && file.st_ino == link_identity);
 }
 
 const char *system_connect(shared_block **shared) {
@@ -139,7 +145,11 @@ void system_notify_recorder(void) {
 
 void system_wait(shared_block *shared, uint32_t wakeups, uint64_t deadline) {
     struct timespec until = {(time_t)(deadline / 1000000000), (long)(deadline % 1000000000)};
-    KERNEL(SYS_futex, &shared->wakeups, FUTEX_WAIT_BITSET, wakeups, &until, 0, FUTEX_BITSET_MATCH_ANY);
+    // A futex in shared memory costs a seventh of a round, and no news is too urgent for a short sleep.
+    if (shared->wakeups == wakeups && deadline < system_now() + LONGEST_DEAF_SLEEP)
+        KERNEL(SYS_clock_nanosleep, CLOCK_MONOTONIC, TIMER_ABSTIME, &until);
+    else
+        KERNEL(SYS_futex, &shared->wakeups, FUTEX_WAIT_BITSET, wakeups, &until, 0, FUTEX_BITSET_MATCH_ANY);
 }
 
 void system_clear_live_blocks(shared_block *shared) {

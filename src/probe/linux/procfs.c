@@ -5,7 +5,7 @@
 #include "probe/linux/interrupt.h"
 #include "probe/linux/own_stack.h"
 #include "probe/python/python.h"
-#include "probe/system.h"
+#include "probe/threads.h"
 
 #include <dirent.h>
 #include <stdio.h>
@@ -20,6 +20,7 @@ enum {
     FRESH_STATUS = 200000,
     NOTABLE_WORK = 20000,
     LONGEST_HANDLER = 1000000000,
+    ROOM_MAKING_PERIOD = 1000000000,
     MOST_DISTRUST = 15,
 };
 
@@ -104,6 +105,17 @@ static bool is_trusted(system_thread *thread, bool is_blocked) {
     return was_trusted && !is_blocked;
 }
 
+// Opening a file costs more than reading it, so idle threads must not hold all those that can be kept.
+static void make_room_for_running_threads(void) {
+    static uint64_t allowed_at;
+    if (status_read_at < allowed_at)
+        return;
+    allowed_at = status_read_at + ROOM_MAKING_PERIOD;
+    for (watched_thread *each = threads; each < threads + threads_used; each++)
+        if (each->is_waiting)
+            system_close_thread(&each->system);
+}
+
 bool system_thread_status(system_thread *thread, thread_status *status) {
     char text[1024];
     if (!read_thread_file(thread->id, "stat", &thread->stat_file, text, sizeof text))
@@ -116,6 +128,8 @@ bool system_thread_status(system_thread *thread, thread_status *status) {
     status->is_running = field[2] == 'R';
     if (!status->is_running)
         return true;
+    if (thread->stat_file < 0)
+        make_room_for_running_threads();
 
     for (int skipped = 0; field && skipped <= FIELDS_FROM_STATE_TO_BLOCKED; skipped++)
         field = strchr(field + 1, ' ');
