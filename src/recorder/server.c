@@ -80,6 +80,14 @@ static gboolean on_timer(void *process) {
     return G_SOURCE_CONTINUE;
 }
 
+void server_set_poll_period(server *process, unsigned milliseconds) {
+    if (process->poll_period == milliseconds)
+        return;
+    g_clear_handle_id(&process->timer, g_source_remove);
+    process->poll_period = milliseconds;
+    process->timer = g_timeout_add(milliseconds, on_timer, process);
+}
+
 server *server_new(probe_link *link, const char *data_folder, const server_events *events) {
     server *process = g_new0(server, 1);
     process->facts.frames = frames_new(data_folder);
@@ -98,7 +106,7 @@ server *server_new(probe_link *link, const char *data_folder, const server_event
     // The probe's threads remember the last generation that they saw, even of an earlier recorder.
     process->generation = g_random_int() >> 1;
     link_watch(link, poll_server, process);
-    process->timer = g_timeout_add(SERVER_POLL_MILLISECONDS, on_timer, process);
+    server_set_poll_period(process, SERVER_POLL_MILLISECONDS);
     return process;
 }
 

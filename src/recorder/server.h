@@ -33,7 +33,7 @@ typedef struct {
     shared_block *shared;
     struct server_reader *reader;
     GHashTable *threads;
-    unsigned threads_after_pruning, timer;
+    unsigned threads_after_pruning, timer, poll_period;
     uint32_t generation;
     uint64_t next_cpu_reading, next_figures;
     uint64_t counts_at_start[PROBE_COUNT_KINDS];
@@ -58,6 +58,7 @@ profile *server_stop(server *process);
 // Asks for one stack of every thread, which `into` gets over the next moments, each weighing its interval.
 void server_take_snapshot(server *process, profile *into);
 
+void server_set_poll_period(server *process, unsigned milliseconds);
 // Reads the rings now, and not at the next regular look.
 void server_catch_up(server *process);
 void server_read_figures(server *process);

@@ -13,6 +13,9 @@
 #include <string.h>
 
 static const uint64_t PLAYERS_PERIOD = 10 * SECOND, WORLD_PERIOD = MINUTE;
+enum {
+    QUIET_POLL_MILLISECONDS = 1000
+};
 
 static void read_config(session *owner) {
     settings_clear(&owner->config);
@@ -41,6 +44,14 @@ void session_want(session *owner, const char *type) {
         server_send(owner->process, message);
 }
 
+// Waking is most of what the recorder costs a server on which nothing is going on.
+static void set_pace(session *owner, uint64_t now) {
+    bool is_quiet = owner->setup.is_hosted && owner->control && owner->purpose != PROFILE_REQUESTED &&
+                    !owner->monitor && !owner->live && !owner->inbox.length &&
+                    !session_host_is_stuck(owner, now);
+    server_set_poll_period(owner->process, is_quiet ? QUIET_POLL_MILLISECONDS : SERVER_POLL_MILLISECONDS);
+}
+
 void session_handle_control(void *owner, control_client *client, const char *request) {
     g_autoptr(sender) from = sender_from_control(client);
     g_autoptr(json_t) list = json_loads(request, 0, NULL);
@@ -54,6 +65,7 @@ void session_handle_control(void *owner, control_client *client, const char *req
         inbox_add(owner, from, g_steal_pointer(&words));
     else
         tell_error(from, "The request is not a JSON list of words.");
+    set_pace(owner, recorder_now());
 }
 
 static void take_command(session *owner, const json_t *message) {
@@ -140,6 +152,7 @@ static void on_polled(void *context, uint64_t now) {
         tick_monitor_flush(owner, now);
     live_poll(owner, now);
     keeping_poll(owner);
+    set_pace(owner, now);
 }
 
 static void on_gone(void *context, bool is_orderly) {

@@ -4,7 +4,7 @@
 #include "recorder/unasked.h"
 #include "recorder/upload.h"
 
-// Eight to a window. With the second for which a tick's samples are held back, less than 10 s is at risk.
+// Eight to a window. With a second between polls, less than 10 s is at risk.
 static const uint64_t PERIOD = 7500 * MILLISECOND;
 enum {
     MAX_PARTS = 480,
