@@ -72,6 +72,8 @@ void walk_into_trace(stack_trace *trace, const unwind_registers *start, unwind_s
     walk->capacity = MAX_FRAMES;
     walk_result result = walk_stack(walk, start);
     trace->count = walk->count;
+    trace->safe_start = own_stack.start;
+    trace->safe_end = own_stack.end;
     trace->flags = result == WALK_INCOMPLETE ? SAMPLE_INCOMPLETE
                    : result == WALK_BRIDGED  ? SAMPLE_BRIDGED
                                              : 0;

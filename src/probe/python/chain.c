@@ -13,8 +13,15 @@ bool is_in_interpreter(uint64_t return_address) {
     return return_address > python.start && return_address <= python.end;
 }
 
+static const uint8_t *bytes_at(frame_chain *chain, uint64_t address, size_t size, size_t before) {
+    const stack_trace *trace = chain->trace;
+    if (address >= trace->safe_start && address < trace->safe_end && size <= trace->safe_end - address)
+        return (const uint8_t *)address;
+    return prefetch_read(&chain->memory, address, size, before);
+}
+
 static uint64_t word_at(frame_chain *chain, uint64_t address) {
-    const uint8_t *copy = prefetch_read(&chain->memory, address, sizeof address, 0);
+    const uint8_t *copy = bytes_at(chain, address, sizeof address, 0);
     return copy ? word_in(copy, 0) : 0;
 }
 
@@ -61,7 +68,7 @@ static bool read_link(frame_chain *chain, uint64_t address, chain_link *link) {
     const stack_trace *trace = chain->trace;
     bool is_marker = address >= trace->stack_pointers[0] && address < trace->stack_pointers[trace->count - 1];
     size_t before = layout->minor == 10 || is_marker ? 0 : LARGEST_PIECE;
-    const uint8_t *copy = prefetch_read(&chain->memory, address, layout->frame_state + 1, before);
+    const uint8_t *copy = bytes_at(chain, address, layout->frame_state + 1, before);
     if (!copy)
         return false;
     link->previous = word_in(copy, layout->frame_previous);

@@ -1,5 +1,5 @@
-// Adds a thread's Python frames to its native stack, by reading the interpreter's own structures. It
-// never calls the interpreter, and reads only through system_gather, so nothing it finds can fault.
+// Adds a thread's Python frames to its native stack, by reading the interpreter's own structures. That
+// never calls the interpreter, and reads all but the stack through system_gather, so it cannot fault.
 #pragma once
 
 #include "probe/trace.h"
