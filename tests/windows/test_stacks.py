@@ -91,7 +91,6 @@ def test_a_thread_whose_cycle_count_stands_still_is_left_alone(profiled):
 
 
 @pytest.mark.quiet
-@pytest.mark.xfail(reason="under Wine the shares are up to 10 points off; see docs/windows.md")
 def test_shares_are_true_in_a_strictly_periodic_loop(profiled):
     profile = profiled("workloads", "periodic", "20", "4000", flags=FAST)
     assert profile.total == pytest.approx(4000, rel=0.25)

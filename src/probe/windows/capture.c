@@ -19,6 +19,7 @@ enum {
     SUSPENSION_SETTLES = 500000,
     // A capture older than this is from an earlier look.
     CAPTURE_LASTS = 900000,
+    NAME_LASTS = 100000000,
     SYSTEM_CALL_STUB_SIZE = 32,
 };
 
@@ -63,10 +64,6 @@ static void advance_clock(system_thread *thread) {
         thread->cycles_excused = 0;
     if (spent > excused)
         thread->clock += (uint64_t)((double)(spent - excused) * nanoseconds_per_cycle()) + 1;
-}
-
-static bool is_alive(const system_thread *thread) {
-    return thread->handle && WaitForSingleObject(thread->handle, 0) == WAIT_TIMEOUT;
 }
 
 bool system_thread_cpu_time(system_thread *thread, uint64_t *nanoseconds) {
@@ -151,14 +148,29 @@ static bool capture(system_thread *thread) {
     return true;
 }
 
+static void provide_name(system_thread *thread, char name[THREAD_NAME_SIZE]) {
+    const watched_thread *watched = CONTAINING_RECORD(thread, watched_thread, system);
+    uint64_t now = system_now();
+    if (now < watched->name_due && now - thread->named_at < NAME_LASTS) {
+        memcpy(name, watched->name, THREAD_NAME_SIZE);
+        return;
+    }
+    read_thread_name(thread->handle, name);
+    thread->named_at = now;
+}
+
+// A look at a running thread makes as few calls as it can: see system_wait.
 bool system_thread_status(system_thread *thread, thread_status *status) {
-    if (!is_alive(thread))
+    if (!thread->handle)
         return false;
     advance_clock(thread);
     bool still_waits = thread->is_in_wait && thread->clock == thread->clock_in_wait;
-    status->is_running = !still_waits && capture(thread) && !thread->is_in_wait;
+    bool is_captured = !still_waits && capture(thread);
+    if (!is_captured && WaitForSingleObject(thread->handle, 0) != WAIT_TIMEOUT)
+        return false;
+    status->is_running = is_captured && !thread->is_in_wait;
     status->can_interrupt = true;
-    read_thread_name(thread->handle, status->name);
+    provide_name(thread, status->name);
     return true;
 }
 

@@ -9,7 +9,9 @@
 
 enum {
     LONGEST_COMMAND = 32767,
-    PIPE_PATIENCE_MS = 2000
+    PIPE_PATIENCE_MS = 2000,
+    // The recorder's wake-up may be left unnoticed for this long.
+    LONGEST_DEAF_WAIT = 20000000,
 };
 
 static bool joins_recorder;
@@ -20,6 +22,7 @@ static wchar_t command[LONGEST_COMMAND];
 static probe_greeting greeting = {.version = PROTOCOL_VERSION};
 static shared_block *block;
 static HANDLE timer;
+static wait_on_address *wait_without_server; // only under Wine
 
 static HANDLE posted_greeting, pipe, recorder;
 
@@ -45,6 +48,8 @@ bool link_prepare(void) {
     const DWORD KINDS[] = {CREATE_WAITABLE_TIMER_HIGH_RESOLUTION, 0};
     for (size_t i = 0; i < ARRAYSIZE(KINDS) && !timer; i++)
         timer = CreateWaitableTimerExW(NULL, NULL, KINDS[i], TIMER_ALL_ACCESS);
+    if (native_function("wine_get_version"))
+        wait_without_server = native_function("RtlWaitOnAddress");
     if (!greeting.wake_probe)
         greeting.wake_probe = CreateEventW(NULL, false, false, NULL);
     if (!greeting.wake_recorder)
@@ -142,6 +147,12 @@ void system_wait(shared_block *shared, uint32_t wakeups, uint64_t deadline) {
     if (now >= deadline || shared->wakeups != wakeups)
         return;
     LARGE_INTEGER delay = {.QuadPart = -(int64_t)((deadline - now + 99) / 100)};
+    // Wine ignores our priority, and its timer is several calls to its server. After any of them Linux may
+    // leave us behind a busy thread until its next tick, and then the samples lock onto that tick.
+    if (wait_without_server && deadline - now < LONGEST_DEAF_WAIT) {
+        wait_without_server((const void *)&shared->wakeups, &wakeups, sizeof wakeups, &delay);
+        return;
+    }
     SetWaitableTimer(timer, &delay, 0, NULL, NULL, false);
     WaitForMultipleObjects(2, (HANDLE[]){greeting.wake_probe, timer}, false,
                            (deadline - now) / 1000000 + 100);

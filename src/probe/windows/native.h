@@ -37,6 +37,8 @@ typedef NTSTATUS NTAPI listen_to_loader(ULONG flags, library_listener *listen, v
 typedef NTSTATUS NTAPI visit_libraries(void *reserved, library_visitor *visit, void *context);
 typedef NTSTATUS NTAPI next_thread(HANDLE process, HANDLE after, ACCESS_MASK access, ULONG attributes,
                                    ULONG flags, HANDLE *next);
+typedef NTSTATUS NTAPI wait_on_address(const void *address, const void *unwanted, size_t size,
+                                       const LARGE_INTEGER *delay);
 typedef BOOLEAN NTAPI is_shutting_down(void);
 
 // This takes the loader's lock, so it is only for the host's thread, while it starts the probe.

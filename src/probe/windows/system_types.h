@@ -15,7 +15,7 @@ typedef struct {
 
     // `clock` leaves out the cycles that suspending the thread in a wait made it spend.
     uint64_t cycles, cycles_excused, clock;
-    uint64_t captured_at, clock_in_wait;
+    uint64_t captured_at, clock_in_wait, named_at;
     bool is_in_wait, holds_clock;
 } system_thread;
 
