@@ -16,10 +16,16 @@ JEMALLOC, TCMALLOC = {"LD_PRELOAD": "libjemalloc.so.2"}, {"LD_PRELOAD": "libtcma
 
 
 def pair(
-    prefix: Command, environment: dict[str, str], threads: int = 1, size: int = 64, batches: int = 100
+    prefix: Command,
+    environment: dict[str, str],
+    threads: int = 1,
+    size: int = 64,
+    batches: int = 100,
+    held: int = 64,
+    gigabytes: int = 0,
 ) -> tuple[float, float]:
     """The nanoseconds of a pair that goes past the import slots, and what going through them adds."""
-    command = [*prefix, BUILD / "bench/pairs", str(threads), str(size), "100000", str(batches)]
+    command = [*prefix, BUILD / "bench/pairs", *map(str, [threads, size, 100000, batches, held, gigabytes])]
     plain, added = re.findall(r"^pair (\S+) (\S+)$", output_of(command, environment), re.M)[0]
     return float(plain), float(added)
 
@@ -31,6 +37,17 @@ def hooks() -> None:
             plain, added = pair(under_tickwise(mode, "--interval", "2000000000"), {}, threads)
             figure = f"{added:.2f} ns on {plain:.1f}, {added / plain:.0%}"
             row(f"Added to a pair, {threads} thread(s), {mode}", figure, f"{target} ns", added <= target)
+
+
+def crowds() -> None:
+    """With samples, where the live blocks or the threads are many."""
+    for threads, held, gigabytes in [(1, 65536, 0), (1, 65536, 2), (1, 65536, 20), (1, 65536, 100), (64, 64, 0)]:
+        shape = {"threads": threads, "batches": 10 + 60 // threads, "held": held, "gigabytes": gigabytes}
+        ours = [pair(under_tickwise(mode), {}, **shape)[1] for mode in MODES]
+        row(
+            f"Both modes: {threads} thread(s), {held} blocks, {gigabytes} GiB live",
+            f"{ours[0]:.2f}, {ours[1]:.2f} ns",
+        )
 
 
 def peers() -> None:
@@ -104,7 +121,7 @@ def minetest() -> None:
         row(f"  {mode}", f"{added:+.1%}", "1%", added <= 0.01)
 
 
-PARTS: list[Callable[[], None]] = [hooks, peers, truth, scale, minetest]
+PARTS: list[Callable[[], None]] = [hooks, crowds, peers, truth, scale, minetest]
 
 if __name__ == "__main__":
     for part in PARTS:

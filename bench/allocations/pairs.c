@@ -1,42 +1,42 @@
 // Times malloc and free through the import slots, and past them, in alternating batches of one run:
 //
-//   pairs THREADS BYTES BATCH BATCHES
+//   pairs THREADS BYTES BATCH BATCHES HELD GIGABYTES
 //
-// Prints the nanoseconds of a pair past the slots, and how many more it takes through them. Both are
-// medians over the batches.
+// Each thread replaces HELD blocks in turn, a power of two, beside a live heap of GIGABYTES. Prints the
+// nanoseconds of a pair past the slots, and how many more it takes through them. Both are medians over the
+// batches.
 #include <dlfcn.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum {
-    HELD = 64,
-    MAX_THREADS = 16,
+    MAX_THREADS = 64,
     MAX_BATCHES = 1000
 };
 
-static size_t size, batch, batches;
+static size_t size, batch, batches, held_count;
+static void *volatile kept;
 static void *(*volatile direct_malloc)(size_t);
 static void (*volatile direct_free)(void *);
 static double plain[MAX_THREADS * MAX_BATCHES], added[MAX_THREADS * MAX_BATCHES];
 
+// There may be more threads than processors.
 static double now(void) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
 #define TIME_PAIRS(name, allocate, release)                                                                  \
-    __attribute__((noinline, aligned(64))) static double name(void) {                                        \
-        void *held[HELD] = {0};                                                                              \
+    __attribute__((noinline, aligned(64))) static double name(void **held) {                                 \
         double start = now();                                                                                \
-        for (size_t i = 0; i < batch; i++) {                                                                 \
-            release(held[i % HELD]);                                                                         \
-            held[i % HELD] = allocate(size);                                                                 \
+        for (size_t i = 0, last = held_count - 1; i < batch; i++) {                                          \
+            release(held[i & last]);                                                                         \
+            held[i & last] = allocate(size);                                                                 \
         }                                                                                                    \
-        for (size_t i = 0; i < HELD; i++)                                                                    \
-            release(held[i]);                                                                                \
         return (now() - start) / (double)batch;                                                              \
     }
 
@@ -44,11 +44,20 @@ TIME_PAIRS(through_slots, malloc, free)
 TIME_PAIRS(past_slots, direct_malloc, direct_free)
 
 static void *measure(void *number) {
+    void **held = calloc(2 * held_count, sizeof *held);
     for (size_t at = (size_t)number * batches, end = at + batches; at < end; at++) {
-        plain[at] = past_slots();
-        added[at] = through_slots() - plain[at];
+        plain[at] = past_slots(held);
+        added[at] = through_slots(held + held_count) - plain[at];
     }
-    return NULL;
+    return held;
+}
+
+// Uneven sizes scatter the sampled addresses, as a real heap does. The pages are never touched.
+static void grow_heap(size_t bytes) {
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TOP_PAD, 256 << 20);
+    for (size_t done = 0, piece; done < bytes; done += piece)
+        kept = malloc(piece = 1 + (size_t)random() % (1 << 19));
 }
 
 static int compare(const void *left, const void *right) {
@@ -62,14 +71,16 @@ static double median(double *values, size_t count) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 5)
+    if (argc != 7)
         return 2;
     size_t count = strtoul(argv[1], NULL, 10);
     size = strtoul(argv[2], NULL, 10);
     batch = strtoul(argv[3], NULL, 10);
     batches = strtoul(argv[4], NULL, 10);
+    held_count = strtoul(argv[5], NULL, 10);
     if (count > MAX_THREADS || batches > MAX_BATCHES)
         return 2;
+    grow_heap(strtoul(argv[6], NULL, 10) << 30);
     direct_malloc = (void *(*)(size_t))dlsym(RTLD_DEFAULT, "malloc");
     direct_free = (void (*)(void *))dlsym(RTLD_DEFAULT, "free");
     pthread_t threads[MAX_THREADS];

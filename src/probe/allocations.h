@@ -11,7 +11,10 @@ extern THREAD_LOCAL uint64_t bytes_until_sample __attribute__((visibility("hidde
 
 // When this is true, the hook must call allocation_is_sampled next.
 static inline bool allocation_is_due(size_t size) {
-    return __builtin_expect(__builtin_sub_overflow(bytes_until_sample, size, &bytes_until_sample), 0);
+    // GCC would make three instructions of it.
+    bool has_run_out;
+    __asm__("sub %2, %0" : "+m"(bytes_until_sample), "=@ccc"(has_run_out) : "r"(size));
+    return __builtin_expect(has_run_out, 0);
 }
 
 // Starts the next countdown.

@@ -3,65 +3,77 @@
 #include "probe/channel.h"
 
 enum {
-    SLOTS_PER_BUCKET = LIVE_BLOCK_SLOTS >> LIVE_BUCKET_BITS,
-    // A block lies within this many slots from its bucket's first.
+    // A block lies within this many slots from its own.
     REACH = 64,
+    // A cell that gets here has lost count, and stays so. Only many widely aligned blocks fill one.
+    CROWDED = UINT8_MAX,
 };
 
-_Atomic uint8_t live_bucket_sizes[1 << LIVE_BUCKET_BITS];
+_Atomic uint8_t live_filter[LIVE_FILTER_CELLS];
+// How many slots a search needs, which in a table with room is a few.
+static atomic_uint reach_used;
 
-static uint64_t slot_near(const void *block, unsigned distance) {
-    return ((uint64_t)live_bucket_of(block) * SLOTS_PER_BUCKET + distance) % LIVE_BLOCK_SLOTS;
+static _Atomic uint64_t *slot_near(shared_block *shared, const void *block, unsigned distance) {
+    return &shared->live_blocks[(((uintptr_t)block * 0x9e3779b97f4a7c15 >> 40) + distance) % LIVE_BLOCK_SLOTS];
 }
 
-static void leave_bucket(const void *block) {
-    // A thread that outlasted its profile finds the table cleared, and must not wrap the count.
-    _Atomic uint8_t *size = &live_bucket_sizes[live_bucket_of(block)];
-    uint8_t seen = *size;
-    while (seen && !atomic_compare_exchange_weak(size, &seen, seen - 1)) {
+static void count_member(const void *block, int change) {
+    _Atomic uint8_t *cell = live_cell_of(block);
+    uint8_t seen = *cell;
+    // A thread that outlasted its profile finds the filter cleared, and must not wrap the count.
+    while (seen != CROWDED && seen + change >= 0 && !atomic_compare_exchange_weak(cell, &seen, seen + change)) {
     }
 }
 
-static _Atomic uint64_t *replace(shared_block *shared, const void *block, uint64_t old, uint64_t new) {
-    for (unsigned distance = 0; shared && block && distance < REACH; distance++) {
-        _Atomic uint64_t *entry = &shared->live_blocks[slot_near(block, distance)];
-        uint64_t expected = old;
-        if (atomic_load_explicit(entry, memory_order_relaxed) == old &&
-            atomic_compare_exchange_strong(entry, &expected, new))
-            return entry;
-    }
+static bool exchange(_Atomic uint64_t *entry, uint64_t old, uint64_t new) {
+    return atomic_load_explicit(entry, memory_order_relaxed) == old &&
+           atomic_compare_exchange_strong(entry, &old, new);
+}
+
+static _Atomic uint64_t *replace_member(const void *block, uint64_t new) {
+    shared_block *shared = channel.shared;
+    for (unsigned distance = 0, reach = shared && block ? reach_used : 0; distance < reach; distance++)
+        if (exchange(slot_near(shared, block, distance), (uintptr_t)block, new))
+            return slot_near(shared, block, distance);
     return NULL;
 }
 
 bool live_blocks_add(shared_block *shared, const void *block, uint64_t *slot) {
-    _Atomic uint64_t *entry = replace(shared, block, 0, (uintptr_t)block);
-    if (!entry)
-        return false;
-    live_bucket_sizes[live_bucket_of(block)]++;
-    *slot = entry - shared->live_blocks;
-    return true;
+    for (unsigned distance = 0; distance < REACH; distance++) {
+        _Atomic uint64_t *entry = slot_near(shared, block, distance);
+        if (!exchange(entry, 0, (uintptr_t)block))
+            continue;
+        unsigned reach = reach_used;
+        while (reach <= distance && !atomic_compare_exchange_weak(&reach_used, &reach, distance + 1)) {
+        }
+        count_member(block, 1);
+        *slot = entry - shared->live_blocks;
+        return true;
+    }
+    return false;
 }
 
 void *live_blocks_remove(const void *block) {
-    if (replace(channel.shared, block, (uintptr_t)block, 0))
-        leave_bucket(block);
+    if (replace_member(block, 0))
+        count_member(block, -1);
     return (void *)block;
 }
 
 _Atomic uint64_t *live_blocks_begin_resize(const void *block) {
     if (!live_blocks_may_hold(block))
         return NULL;
-    return replace(channel.shared, block, (uintptr_t)block, (uintptr_t)block | LIVE_BLOCK_RESIZING);
+    return replace_member(block, (uintptr_t)block | LIVE_BLOCK_RESIZING);
 }
 
 void live_blocks_end_resize(_Atomic uint64_t *entry, const void *block, bool was_kept) {
     uint64_t hidden = (uintptr_t)block | LIVE_BLOCK_RESIZING;
     if (entry && atomic_compare_exchange_strong(entry, &hidden, was_kept ? (uintptr_t)block : 0) && !was_kept)
-        leave_bucket(block);
+        count_member(block, -1);
 }
 
 void live_blocks_clear_counts(void) {
-    for (size_t bucket = 0; bucket < sizeof live_bucket_sizes; bucket++)
-        if (atomic_load_explicit(&live_bucket_sizes[bucket], memory_order_relaxed))
-            live_bucket_sizes[bucket] = 0;
+    reach_used = 0;
+    for (size_t cell = 0; cell < LIVE_FILTER_CELLS; cell++)
+        if (atomic_load_explicit(&live_filter[cell], memory_order_relaxed))
+            live_filter[cell] = 0;
 }

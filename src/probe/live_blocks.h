@@ -1,25 +1,32 @@
 // The lock-free set of sampled blocks that are still allocated, in shared_block.live_blocks.
 //
-// Every free asks whether its block is in the set, and nearly always it is not. A small table that
-// counts the members of each bucket answers that with one load.
+// Every free asks whether its block is in the set, and nearly always it is not. A filter that counts the
+// members in each of its cells answers that with one load.
 #pragma once
 
 #include "probe/trace.h"
 
 enum {
-    LIVE_BUCKET_BITS = 17
+    LIVE_FILTER_BITS = 21,
+    LIVE_FILTER_CELLS = 1 << LIVE_FILTER_BITS,
 };
 
-extern _Atomic uint8_t live_bucket_sizes[1 << LIVE_BUCKET_BITS] __attribute__((visibility("hidden")));
+extern _Atomic uint8_t live_filter[LIVE_FILTER_CELLS] __attribute__((visibility("hidden")));
 
-static inline uint32_t live_bucket_of(const void *block) {
-    // Two instructions. Blocks 4 GiB apart share a bucket, which its neighbours' slots absorb.
-    return (uint32_t)(uintptr_t)block * 0x61c88647u >> (32 - LIVE_BUCKET_BITS);
+// The address over 16, wrapped. Neighbouring blocks share a cache line of the filter, so it is as warm as
+// the heap itself. A hook's cost is its number of instructions, and compilers spend one more on each of these.
+static inline _Atomic uint8_t *live_cell_of(const void *block) {
+    uint64_t cell;
+    __asm__("imul %2, %k1, %k0\n shr %3, %k0"
+            : "=r"(cell)
+            : "r"(block), "i"(1 << (28 - LIVE_FILTER_BITS)), "i"(32 - LIVE_FILTER_BITS));
+    return &live_filter[cell];
 }
 
 static inline bool live_blocks_may_hold(const void *block) {
-    return __builtin_expect(
-        atomic_load_explicit(&live_bucket_sizes[live_bucket_of(block)], memory_order_relaxed), 0);
+    bool has_members;
+    __asm__("cmpb $0, %1" : "=@ccnz"(has_members) : "m"(*(const uint8_t *)live_cell_of(block)));
+    return __builtin_expect(has_members, 0);
 }
 
 // False when the block's part of the table is full.

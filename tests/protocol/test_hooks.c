@@ -79,11 +79,30 @@ static void only_the_blocks_still_held_are_live(void **state) {
     for (size_t slot = 0; slot < LIVE_BLOCK_SLOTS; slot++)
         for (int place = 0; shared.live_blocks[slot] && place < PLACES; place++)
             live += shared.live_blocks[slot] == (uintptr_t)places[place];
-    for (size_t bucket = 0; bucket < sizeof live_bucket_sizes; bucket++)
-        counted += live_bucket_sizes[bucket];
+    for (size_t cell = 0; cell < LIVE_FILTER_CELLS; cell++)
+        counted += live_filter[cell];
     assert_int_equal(shared.counts[COUNT_RING_FULL], 0);
     assert_int_equal(live, PLACES);
     assert_int_equal(counted, PLACES);
+}
+
+static void blocks_that_crowd_one_cell_are_all_found_again(void **state) {
+    (void)state;
+    enum {
+        BLOCKS = 50000
+    };
+    static shared_block own;
+    static uint64_t slots[BLOCKS];
+    const uintptr_t STRIDE = 16 * LIVE_FILTER_CELLS;
+    channel.shared = &own;
+    live_blocks_clear_counts();
+    for (uintptr_t i = 0; i < BLOCKS; i++)
+        assert_true(live_blocks_add(&own, (void *)((i + 1) * STRIDE), &slots[i]));
+    for (uintptr_t i = 0; i < BLOCKS; i++) {
+        assert_int_equal(own.live_blocks[slots[i]], (i + 1) * STRIDE);
+        live_blocks_forget((void *)((i + 1) * STRIDE));
+        assert_int_equal(own.live_blocks[slots[i]], 0);
+    }
 }
 
 static void distances_are_exponential(void **state) {
@@ -105,6 +124,7 @@ static void distances_are_exponential(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_blocks_still_held_are_live),
+        cmocka_unit_test(blocks_that_crowd_one_cell_are_all_found_again),
         cmocka_unit_test(distances_are_exponential),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -9,7 +9,7 @@
 // serves a whole family: it passes on three registers, used or not.
 typedef void *allocator(size_t, size_t, size_t);
 #define CALL_REAL(name) ((allocator *)real_##name)(a, b, c)
-#define HOOK static __attribute__((aligned(32), no_sanitize("undefined"))) void *
+#define HOOK static __attribute__((aligned(64), no_sanitize("undefined"))) void *
 
 // The sampling hook ends in a jump to the allocator, unless a sample is due.
 #define ALLOCATES(name, size)                                                                                \

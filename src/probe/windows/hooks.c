@@ -5,7 +5,7 @@
 #include <windows.h>
 #include <winternl.h>
 
-#define HOOK static __attribute__((aligned(32)))
+#define HOOK static __attribute__((aligned(64)))
 #define RARE static __attribute__((noinline, cold))
 
 static void *(*real_allocate)(HANDLE heap, DWORD flags, size_t size);
@@ -23,17 +23,9 @@ static inline bool is_due(size_t size) {
     return has_thread_storage() && allocation_is_due(size);
 }
 
-// A new block at a tracked address shows that a free went past the hooks, as ntdll.dll's own do.
-RARE void *forget_earlier(void *block) {
-    live_blocks_forget(block);
-    return block;
-}
-
 RARE void *sample_if_chosen(void *block, size_t size) {
     DWORD error = GetLastError();
-    live_blocks_forget(block);
-    if (allocation_is_sampled(size))
-        allocation_sample(block, size);
+    allocation_is_sampled(size) ? allocation_sample(block, size) : allocation_unsampled(block);
     SetLastError(error);
     return block;
 }
@@ -46,12 +38,9 @@ HOOK void *sampling_allocate(HANDLE heap, DWORD flags, size_t size) {
     return is_due(size) ? allocate_when_due(heap, flags, size) : real_allocate(heap, flags, size);
 }
 
-// Asking first leaves no register to be kept across the call.
 HOOK void *tracking_allocate(HANDLE heap, DWORD flags, size_t size) {
-    if (is_due(size))
-        return allocate_when_due(heap, flags, size);
-    void *block = real_allocate(heap, flags, size);
-    return live_blocks_may_hold(block) ? forget_earlier(block) : block;
+    return is_due(size) ? allocate_when_due(heap, flags, size)
+                        : allocation_unsampled(real_allocate(heap, flags, size));
 }
 
 HOOK void *tracking_resize(HANDLE heap, DWORD flags, void *old, size_t size) {
@@ -59,8 +48,7 @@ HOOK void *tracking_resize(HANDLE heap, DWORD flags, void *old, size_t size) {
     void *block = real_resize(heap, flags, old, size);
     if (entry)
         live_blocks_end_resize(entry, old, !block);
-    live_blocks_forget(block);
-    return is_due(size) ? sample_if_chosen(block, size) : block;
+    return is_due(size) ? sample_if_chosen(block, size) : allocation_unsampled(block);
 }
 
 RARE BOOL forget_and_free(HANDLE heap, DWORD flags, void *block) {
