@@ -41,7 +41,7 @@ def hooks() -> None:
 
 def crowds() -> None:
     """With samples, where the live blocks or the threads are many."""
-    for threads, held, gigabytes in [(1, 65536, 0), (1, 65536, 2), (1, 65536, 20), (1, 65536, 100), (64, 64, 0)]:
+    for threads, held, gigabytes in [*((1, 65536, size) for size in [2, 20, 100]), (64, 64, 0)]:
         shape = {"threads": threads, "batches": 10 + 60 // threads, "held": held, "gigabytes": gigabytes}
         ours = [pair(under_tickwise(mode), {}, **shape)[1] for mode in MODES]
         row(
