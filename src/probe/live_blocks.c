@@ -14,14 +14,16 @@ _Atomic uint8_t live_filter[LIVE_FILTER_CELLS];
 static atomic_uint reach_used;
 
 static _Atomic uint64_t *slot_near(shared_block *shared, const void *block, unsigned distance) {
-    return &shared->live_blocks[(((uintptr_t)block * 0x9e3779b97f4a7c15 >> 40) + distance) % LIVE_BLOCK_SLOTS];
+    return &shared
+                ->live_blocks[(((uintptr_t)block * 0x9e3779b97f4a7c15 >> 40) + distance) % LIVE_BLOCK_SLOTS];
 }
 
 static void count_member(const void *block, int change) {
     _Atomic uint8_t *cell = live_cell_of(block);
     uint8_t seen = *cell;
     // A thread that outlasted its profile finds the filter cleared, and must not wrap the count.
-    while (seen != CROWDED && seen + change >= 0 && !atomic_compare_exchange_weak(cell, &seen, seen + change)) {
+    while (seen != CROWDED && seen + change >= 0 &&
+           !atomic_compare_exchange_weak(cell, &seen, seen + change)) {
     }
 }
 

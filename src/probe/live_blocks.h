@@ -14,7 +14,8 @@ enum {
 extern _Atomic uint8_t live_filter[LIVE_FILTER_CELLS] __attribute__((visibility("hidden")));
 
 // The address over 16, wrapped. Neighbouring blocks share a cache line of the filter, so it is as warm as
-// the heap itself. A hook's cost is its number of instructions, and compilers spend one more on each of these.
+// the heap itself. A hook's cost is its number of instructions, and compilers spend one more on each of
+// these.
 static inline _Atomic uint8_t *live_cell_of(const void *block) {
     uint64_t cell;
     __asm__("imul %2, %k1, %k0\n shr %3, %k0"

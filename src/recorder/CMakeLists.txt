@@ -3,7 +3,8 @@ include(${TICKWISE_SYSTEM}/sources.cmake)
 
 tickwise_library(tickwise_recorder
   SOURCES
-    basics.c compress.c files.c host.c http.c properties.c reader.c records.c run.c server.c settings.c
+    basics.c compress.c control.c files.c host.c http.c link.c
+    properties.c reader.c records.c run.c server.c settings.c
     statistics.c upload.c words.c
     commands/chat.c commands/commands.c commands/delivery.c commands/figures.c commands/health.c
     commands/inbox.c commands/ping.c commands/profiler.c commands/profiles.c commands/session.c commands/spikes.c
@@ -19,3 +20,4 @@ tickwise_library(tickwise_recorder
     ${system_sources}
   LINK PkgConfig::RECORDER_LIBRARIES ${system_libraries} m
     tickwise_config tickwise_protocol tickwise_spark_read tickwise_symbols)
+set_source_files_properties(link.c PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_SOURCE_DIR}/${TICKWISE_SYSTEM})

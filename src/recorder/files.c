@@ -28,7 +28,7 @@ bool file_replace(const char *path, void (*write)(FILE *file, const void *conten
     bool is_written = fflush(file) == 0 && !ferror(file) && (!partial || file_sync(file));
     int cause = errno;
     bool is_closed = fclose(file) == 0;
-    if (is_written && is_closed && (!partial || g_rename(partial, path) == 0))
+    if (is_written && is_closed && (!partial || file_rename(partial, path)))
         return true;
     cause = is_written ? errno : cause;
     if (partial)

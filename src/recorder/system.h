@@ -12,6 +12,8 @@ uint64_t recorder_now(void);
 
 // Makes what was written to the file outlast a power cut.
 bool file_sync(FILE *file);
+// Replaces `to`, or sets errno.
+bool file_rename(const char *from, const char *to);
 // Opens the file for appending, creating it if need be. Until it is closed or this process ends, however
 // that happens, every other such call for it gives NULL and EAGAIN at once.
 FILE *file_open_locked(const char *path);
@@ -32,6 +34,8 @@ typedef struct probe_link probe_link;
 // For `tickwise recorder`: takes the link that the probe handed over, and leaves the server's family
 // of processes. Call it before any thread starts.
 probe_link *link_inherit(GError **error);
+// What link_inherit returns when no probe started this process.
+probe_link *link_refuse_caller(GError **error);
 
 // `has_news` is false, once, when the process has ended or closed its side.
 void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), void *context);

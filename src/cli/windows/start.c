@@ -12,7 +12,7 @@ int _dowildcard = 0;
 int main(int argc, char **argv);
 
 int wmain(int argc, wchar_t **wide) {
-    // With this locale the runtime writes text to a console as UTF-16, whatever its code page.
+    // With this locale the runtime converts our UTF-8 to a console's code page, which is the server's to set.
     setlocale(LC_CTYPE, ".UTF8");
     FILE *const STREAMS[] = {stdin, stdout, stderr};
     for (size_t i = 0; i < G_N_ELEMENTS(STREAMS); i++)

@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 typedef enum {
-    HOOKS_EXIT = 1 << 0,
+    HOOKS_THREADS = 1 << 0,
     HOOKS_CHILDREN = 1 << 1,
     HOOKS_SAMPLING = 1 << 2,
     HOOKS_TRACKING = 1 << 3,
@@ -23,4 +23,4 @@ typedef struct {
 } import_hook;
 
 // Each list ends with a NULL name.
-extern const import_hook heap_hooks[], exit_hooks[], child_hooks[];
+extern const import_hook heap_hooks[], thread_hooks[], child_hooks[];

@@ -3,7 +3,7 @@
 #include "probe/windows/basics.h"
 #include "probe/windows/hooks.h"
 
-static const import_hook *const LISTS[] = {heap_hooks, exit_hooks, child_hooks, NULL};
+static const import_hook *const LISTS[] = {heap_hooks, thread_hooks, child_hooks, NULL};
 
 void imports_find_real_functions(void) {
     for (const import_hook *const *list = LISTS; *list; list++)

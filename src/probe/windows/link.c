@@ -9,7 +9,6 @@
 
 enum {
     LONGEST_COMMAND = 32767,
-    PIPE_PATIENCE_MS = 2000,
     // The recorder's wake-up may be left unnoticed for this long.
     LONGEST_DEAF_WAIT = 20000000,
 };
@@ -77,15 +76,9 @@ static bool provide_block(void) {
 
 // The pipe carries nothing. It tells each side the other's process.
 static const char *connect_to_running_recorder(void) {
-    do
-        pipe = CreateFileW(target_path, GENERIC_READ | GENERIC_WRITE, 0, NULL, OPEN_EXISTING,
-                           SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS, NULL);
-    while (pipe == INVALID_HANDLE_VALUE && GetLastError() == ERROR_PIPE_BUSY &&
-           WaitNamedPipeW(target_path, PIPE_PATIENCE_MS));
+    pipe = pipe_connect(target_path);
     ULONG process;
-    if (pipe == INVALID_HANDLE_VALUE)
-        pipe = NULL;
-    else if (GetNamedPipeServerProcessId(pipe, &process))
+    if (pipe && GetNamedPipeServerProcessId(pipe, &process))
         recorder = OpenProcess(SYNCHRONIZE, false, process);
     return recorder ? NULL : "the recorder is not there";
 }

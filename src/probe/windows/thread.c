@@ -16,11 +16,12 @@ enum {
 static HANDLE probe_thread, has_finished;
 static void (*probe_main)(void);
 static HANDLE _Atomic last_to_end;
-static atomic_int suspensions, endings;
+static _Atomic DWORD probe_thread_id;
+static atomic_int suspensions, objections;
 
 bool thread_begin_suspension(void) {
     suspensions++;
-    if (!endings)
+    if (!objections)
         return true;
     suspensions--;
     return false;
@@ -30,41 +31,68 @@ void thread_end_suspension(void) {
     suspensions--;
 }
 
+// No thread is suspended by us from this call's return until `objections` is counted down again.
+static void stop_suspensions(void) {
+    objections++;
+    wait_until_none(&suspensions);
+}
+
+// 0 if the handle does not allow the question.
+static DWORD id_of(HANDLE thread) {
+    DWORD error = GetLastError(), id = GetThreadId(thread);
+    SetLastError(error);
+    return id;
+}
+
 static void (*real_exit)(DWORD status);
 static NTSTATUS (*real_kill)(HANDLE process, DWORD status);
 static NTSTATUS (*real_terminate)(HANDLE thread, DWORD status);
+static NTSTATUS (*real_suspend)(HANDLE thread, ULONG *count);
 
 // Exiting ends all other threads first. Had ours just asked to suspend this one, nobody would resume it.
 static void exit_unsuspended(DWORD status) {
-    endings++;
-    wait_until_none(&suspensions);
+    stop_suspensions();
     real_exit(status);
-}
-
-// The system frees a terminated thread's stack, which we may be reading.
-static NTSTATUS terminate_unsuspended(HANDLE thread, DWORD status) {
-    if (!thread || GetThreadId(thread) == GetCurrentThreadId())
-        return real_terminate(thread, status);
-    endings++;
-    wait_until_none(&suspensions);
-    NTSTATUS result = real_terminate(thread, status);
-    endings--;
-    return result;
 }
 
 // Wine carries out a process's own termination in two steps, like an exit.
 static NTSTATUS kill_unsuspended(HANDLE process, DWORD status) {
-    endings++;
-    wait_until_none(&suspensions);
+    stop_suspensions();
     NTSTATUS result = real_kill(process, status);
-    endings--;
+    objections--;
     return result;
 }
 
-const import_hook exit_hooks[] = {
-    {L"ntdll.dll", "NtTerminateProcess", (void **)&real_kill, HOOKS_EXIT, kill_unsuspended},
-    {L"ntdll.dll", "RtlExitUserProcess", (void **)&real_exit, HOOKS_EXIT, exit_unsuspended},
-    {L"ntdll.dll", "NtTerminateThread", (void **)&real_terminate, HOOKS_EXIT, terminate_unsuspended},
+// The system frees a terminated thread's stack, which we may be reading.
+static NTSTATUS terminate_unsuspended(HANDLE thread, DWORD status) {
+    if (!thread || id_of(thread) == GetCurrentThreadId())
+        return real_terminate(thread, status);
+    stop_suspensions();
+    NTSTATUS result = real_terminate(thread, status);
+    objections--;
+    return result;
+}
+
+// A hooking library freezes every other thread while it patches code. If it and ours suspended each other
+// at the same moment, both would stay so.
+static NTSTATUS suspend_in_turn(HANDLE thread, ULONG *count) {
+    if (GetCurrentThreadId() == probe_thread_id || (id_of(thread) && id_of(thread) != probe_thread_id))
+        return real_suspend(thread, count);
+    stop_suspensions();
+    NTSTATUS result = real_suspend(thread, count);
+    // That only asked. This waits until our thread has stopped.
+    DWORD error = GetLastError();
+    GetThreadContext(probe_thread, &(CONTEXT){.ContextFlags = CONTEXT_CONTROL});
+    SetLastError(error);
+    objections--;
+    return result;
+}
+
+const import_hook thread_hooks[] = {
+    {L"ntdll.dll", "RtlExitUserProcess", (void **)&real_exit, HOOKS_THREADS, exit_unsuspended},
+    {L"ntdll.dll", "NtTerminateProcess", (void **)&real_kill, HOOKS_THREADS, kill_unsuspended},
+    {L"ntdll.dll", "NtTerminateThread", (void **)&real_terminate, HOOKS_THREADS, terminate_unsuspended},
+    {L"ntdll.dll", "NtSuspendThread", (void **)&real_suspend, HOOKS_THREADS, suspend_in_turn},
     {0},
 };
 
@@ -88,10 +116,11 @@ void thread_exit_if_alone(void) {
 
 static DWORD WINAPI run_probe(void *unused) {
     (void)unused;
+    probe_thread_id = GetCurrentThreadId();
     SetThreadDescription(GetCurrentThread(), L"tickwise");
     // So that it looks on time, and is not put aside while it has a thread suspended.
     SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_TIME_CRITICAL);
-    modules_set_lasting_hooks(HOOKS_EXIT | (children_are_invited() ? HOOKS_CHILDREN : 0));
+    modules_set_lasting_hooks(HOOKS_THREADS | (children_are_invited() ? HOOKS_CHILDREN : 0));
     probe_main();
     modules_set_lasting_hooks(0);
     SetEvent(has_finished);

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-// Brackets the suspension of a thread. The first is false once the process has begun to end.
+// Brackets the suspension of a thread. The first is false while the program ends or stops threads itself.
 bool thread_begin_suspension(void);
 void thread_end_suspension(void);
 

@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-    NAME_SIZE = 48
+    NAME_SIZE = 48,
+    PIPE_PATIENCE_MS = 2500,
 };
 
 static const wchar_t *name_note(note_kind kind, uint32_t process, wchar_t name[NAME_SIZE]) {
@@ -15,6 +16,7 @@ static const wchar_t *name_note(note_kind kind, uint32_t process, wchar_t name[N
 
 HANDLE note_post(note_kind kind, uint32_t process, const void *content, size_t size) {
     wchar_t name[NAME_SIZE];
+    SetLastError(0);
     HANDLE note = CreateFileMappingW(INVALID_HANDLE_VALUE, NULL, PAGE_READWRITE, 0, NOTE_SIZE,
                                      name_note(kind, process, name));
     if (!note)
@@ -50,8 +52,14 @@ static bool queue_load(const PROCESS_INFORMATION *suspended, const wchar_t *libr
     size_t size = (wcslen(library) + 1) * sizeof *library;
     void *path = VirtualAllocEx(suspended->hProcess, NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
     void *load = GetProcAddress(GetModuleHandleW(L"kernel32.dll"), "LoadLibraryW");
-    return path && WriteProcessMemory(suspended->hProcess, path, library, size, NULL) &&
-           QueueUserAPC(load, suspended->hThread, (ULONG_PTR)path);
+    // The call would take this thread's activation context along, which is an address in this process.
+    ULONG_PTR activation;
+    if (!path || !WriteProcessMemory(suspended->hProcess, path, library, size, NULL) ||
+        !ActivateActCtx(NULL, &activation))
+        return false;
+    bool is_queued = QueueUserAPC(load, suspended->hThread, (ULONG_PTR)path);
+    DeactivateActCtx(0, activation);
+    return is_queued;
 }
 
 bool invite_process(const PROCESS_INFORMATION *suspended, const wchar_t *probe, const char *address) {
@@ -64,6 +72,16 @@ bool invite_process(const PROCESS_INFORMATION *suspended, const wchar_t *probe, 
            DuplicateHandle(GetCurrentProcess(), note, suspended->hProcess, &kept, 0, false,
                            DUPLICATE_SAME_ACCESS | DUPLICATE_CLOSE_SOURCE) &&
            queue_load(suspended, probe);
+}
+
+HANDLE pipe_connect(const wchar_t *name) {
+    HANDLE pipe;
+    do
+        pipe = CreateFileW(name, GENERIC_READ | GENERIC_WRITE, 0, NULL, OPEN_EXISTING,
+                           SECURITY_SQOS_PRESENT | SECURITY_ANONYMOUS, NULL);
+    while (pipe == INVALID_HANDLE_VALUE && GetLastError() == ERROR_PIPE_BUSY &&
+           WaitNamedPipeW(name, PIPE_PATIENCE_MS));
+    return pipe == INVALID_HANDLE_VALUE ? NULL : pipe;
 }
 
 uint64_t shared_clock(void) {

@@ -32,5 +32,8 @@ bool note_take(note_kind kind, uint32_t process, void *content);
 // Makes a process that has not run yet load `probe` and join the recorder, before its entry point.
 bool invite_process(const PROCESS_INFORMATION *suspended, const wchar_t *probe, const char *address);
 
+// Opens a recorder's pipe without letting the other side act as this user. NULL on failure.
+HANDLE pipe_connect(const wchar_t *name);
+
 // Nanoseconds, the same in every process.
 uint64_t shared_clock(void);

@@ -16,6 +16,10 @@ bool file_sync(FILE *file) {
     return fsync(fileno(file)) == 0 || errno == EINVAL;
 }
 
+bool file_rename(const char *from, const char *to) {
+    return rename(from, to) == 0;
+}
+
 FILE *file_open_locked(const char *path) {
     FILE *file = fopen(path, "a+e");
     // On a file system without locks, going on without one is the lesser evil.

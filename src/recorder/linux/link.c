@@ -87,10 +87,8 @@ probe_link *link_accept(int socket, GError **error) {
 
 probe_link *link_inherit(GError **error) {
     struct stat input;
-    if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode)) {
-        recorder_fail(error, "The probe starts this subcommand itself. Use 'tickwise run' or the plugin.");
-        return NULL;
-    }
+    if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
+        return link_refuse_caller(error);
     // Before Linux 5.9 we inherit the server's descriptors, and would keep its port open.
     for (int descriptor = STDERR_FILENO + 1; descriptor < 4096; descriptor++)
         close(descriptor);
@@ -124,18 +122,6 @@ void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), 
     link->notify = notify;
     link->context = context;
     link->watch = g_unix_fd_add(link->socket, G_IO_IN | G_IO_HUP | G_IO_ERR, on_socket, link);
-}
-
-shared_block *link_block(probe_link *link) {
-    return link->block;
-}
-
-uint32_t link_process(const probe_link *link) {
-    return link->process;
-}
-
-uint32_t link_parent_process(const probe_link *link) {
-    return link->parent_process;
 }
 
 bool link_has_thread(const probe_link *link, uint32_t thread) {

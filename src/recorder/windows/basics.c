@@ -13,6 +13,17 @@ bool file_sync(FILE *file) {
     return _commit(_fileno(file)) == 0;
 }
 
+// This fails while a reader has either file open, as a virus scanner or a backup does for a moment.
+bool file_rename(const char *from, const char *to) {
+    uint64_t deadline = recorder_now() + 2 * SECOND;
+    while (g_rename(from, to) != 0) {
+        if (errno != EACCES || recorder_now() > deadline)
+            return false;
+        Sleep(20);
+    }
+    return true;
+}
+
 FILE *file_open_locked(const char *path) {
     // Locks bar others from reading what they cover, so this one lies far past the end.
     OVERLAPPED beyond = {.OffsetHigh = INT32_MAX};
@@ -28,7 +39,9 @@ FILE *file_open_locked(const char *path) {
 }
 
 int64_t folder_free_bytes(const char *path) {
-    g_autofree wchar_t *wide = g_utf8_to_utf16(path, -1, NULL, NULL, NULL);
+    // A network share is known only with a backslash at its end.
+    g_autofree char *folder = g_build_filename(path, "\\", NULL);
+    g_autofree wchar_t *wide = g_utf8_to_utf16(folder, -1, NULL, NULL, NULL);
     ULARGE_INTEGER available;
     return wide && GetDiskFreeSpaceExW(wide, &available, NULL, NULL) ? (int64_t)available.QuadPart : -1;
 }

@@ -7,9 +7,13 @@
 #include <iphlpapi.h>
 #include <psapi.h>
 
+static int64_t nanoseconds_in(FILETIME time) {
+    return (int64_t)(((uint64_t)time.dwHighDateTime << 32 | time.dwLowDateTime) * 100);
+}
+
 int64_t link_cpu_time(const probe_link *link) {
     FILETIME created, ended, kernel, user;
-    return GetProcessTimes(link->process, &created, &ended, &kernel, &user)
+    return GetProcessTimes(link->handle, &created, &ended, &kernel, &user)
                ? nanoseconds_in(kernel) + nanoseconds_in(user)
                : -1;
 }
@@ -81,12 +85,12 @@ static void read_interfaces(system_figures *figures) {
 }
 
 void link_read_figures(probe_link *link, system_figures *figures) {
-    DWORD threads = process_entry(link->id).cntThreads;
+    DWORD threads = process_entry(link->process).cntThreads;
     *figures = (system_figures){
         .resident = -1,
         .peak_resident = -1,
         .threads = threads ? (int64_t)threads : -1,
-        .process_uptime_ms = process_uptime(link->process),
+        .process_uptime_ms = process_uptime(link->handle),
         .cores = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS),
         .host_uptime_ms = (int64_t)GetTickCount64(),
         .memory = {-1, -1},
@@ -95,10 +99,10 @@ void link_read_figures(probe_link *link, system_figures *figures) {
         .container_memory = {-1, -1},
         .container_cores = -1,
     };
-    read_memory(link->process, figures);
+    read_memory(link->handle, figures);
     // The recorder has the folder that the server started in.
     ULARGE_INTEGER available, total;
-    if (GetDiskFreeSpaceExW(NULL, &available, &total, NULL))
+    if (GetDiskFreeSpaceExW(L".\\", &available, &total, NULL))
         figures->disk = (usage){(int64_t)(total.QuadPart - available.QuadPart), (int64_t)total.QuadPart};
     read_interfaces(figures);
 }

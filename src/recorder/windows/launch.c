@@ -2,6 +2,7 @@
 #include "protocol/windows/meeting.h"
 #include "recorder/windows/command_line.h"
 #include "recorder/windows/link.h"
+#include "recorder/windows/pipes.h"
 
 #include <stdlib.h>
 
@@ -77,6 +78,10 @@ static bool start_suspended(const char *program, char **command, PROCESS_INFORMA
                             .hStdInput = GetStdHandle(STD_INPUT_HANDLE),
                             .hStdOutput = GetStdHandle(STD_OUTPUT_HANDLE),
                             .hStdError = GetStdHandle(STD_ERROR_HANDLE)};
+    // We may have been given them in another way than by inheritance.
+    const HANDLE STREAMS[] = {startup.hStdInput, startup.hStdOutput, startup.hStdError};
+    for (size_t i = 0; i < G_N_ELEMENTS(STREAMS); i++)
+        SetHandleInformation(STREAMS[i], HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
     return CreateProcessW(NULL, line, NULL, NULL, true, CREATE_SUSPENDED, NULL, NULL, &startup, started);
 }
 
@@ -95,7 +100,7 @@ bool launch_command(char **command, const launch_events *handlers, GError **erro
         return fail(error, OWN_FAILURE, "Cannot open tickwise.dll, which belongs beside this program",
                     GetLastError());
     g_autofree char *address =
-        g_strdup_printf("\\\\.\\pipe\\tickwise.run.%u.%08x", recorder_process(), g_random_int());
+        g_strdup_printf(PIPE_FOLDER "tickwise.run.%u.%08x", recorder_process(), g_random_int());
     if (!pipe_listen(address, on_connection, NULL))
         return fail(error, OWN_FAILURE, "Cannot listen for the probe", GetLastError());
 

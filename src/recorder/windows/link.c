@@ -19,19 +19,19 @@ probe_link *link_accept(uint32_t process, GError **error) {
         probe_greeting greeting;
         char bytes[NOTE_SIZE];
     } note;
-    if (!note_take(NOTE_GREETING, process, &note)) {
-        recorder_fail(error, "The probe starts this subcommand itself. Use 'tickwise run' or the plugin.");
-        return NULL;
-    }
+    if (!note_take(NOTE_GREETING, process, &note))
+        return link_refuse_caller(error);
     probe_link *link = g_new0(probe_link, 1);
-    link->id = process;
-    link->parent_id = process_entry(process).th32ParentProcessID;
-    link->process =
-        OpenProcess(PROCESS_DUP_HANDLE | PROCESS_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, false, process);
-    if (link->process && note.greeting.version == PROTOCOL_VERSION) {
-        link->wake_probe = copy_handle(link->process, note.greeting.wake_probe);
-        link->wake_recorder = copy_handle(link->process, note.greeting.wake_recorder);
-        link->block = map_block(link->process, note.greeting.block);
+    link->process = process;
+    link->parent_process = process_entry(process).th32ParentProcessID;
+    // Older versions of GetProcessMemoryInfo ask for the right to read.
+    const DWORD ACCESS =
+        PROCESS_DUP_HANDLE | PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE;
+    link->handle = OpenProcess(ACCESS, false, process);
+    if (link->handle && note.greeting.version == PROTOCOL_VERSION) {
+        link->wake_probe = copy_handle(link->handle, note.greeting.wake_probe);
+        link->wake_recorder = copy_handle(link->handle, note.greeting.wake_recorder);
+        link->block = map_block(link->handle, note.greeting.block);
     }
     if (link->block && link->wake_probe && link->wake_recorder)
         return link;
@@ -63,24 +63,12 @@ void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), 
     link->notify = notify;
     link->context = context;
     link->news_watch = watch_handle(link->wake_recorder, on_news, link);
-    link->end_watch = watch_handle(link->process, on_end, link);
-}
-
-shared_block *link_block(probe_link *link) {
-    return link->block;
-}
-
-uint32_t link_process(const probe_link *link) {
-    return link->id;
-}
-
-uint32_t link_parent_process(const probe_link *link) {
-    return link->parent_id;
+    link->end_watch = watch_handle(link->handle, on_end, link);
 }
 
 bool link_has_thread(const probe_link *link, uint32_t thread) {
     g_auto(HANDLE) handle = OpenThread(THREAD_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, false, thread);
-    return handle && GetProcessIdOfThread(handle) == link->id &&
+    return handle && GetProcessIdOfThread(handle) == link->process &&
            WaitForSingleObject(handle, 0) == WAIT_TIMEOUT;
 }
 
@@ -96,6 +84,6 @@ void link_close(probe_link *link) {
     g_clear_pointer(&link->pipe, CloseHandle);
     g_clear_pointer(&link->wake_probe, CloseHandle);
     g_clear_pointer(&link->wake_recorder, CloseHandle);
-    g_clear_pointer(&link->process, CloseHandle);
+    g_clear_pointer(&link->handle, CloseHandle);
     g_free(link);
 }

@@ -3,8 +3,8 @@
 #include "recorder/windows/handles.h"
 
 struct probe_link {
-    uint32_t id, parent_id;
-    HANDLE process, wake_probe, wake_recorder;
+    uint32_t process, parent_process;
+    HANDLE handle, wake_probe, wake_recorder;
     HANDLE pipe; // under `tickwise run`: the probe takes its closing as a refusal
     unsigned news_watch, end_watch;
     shared_block *block;
