@@ -4,31 +4,19 @@ Usage: accuracy.py BUILD CONDA_PREFIX [PROGRAM...]. With VERBOSE set it lists wh
 """
 
 import os
-import re
+import random
 import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
+from judge import Frame, Judge, parse_frame, true_names
+
 CHECKOUT = Path(__file__).resolve().parents[2]
-LABEL = re.compile(r"0x([0-9a-f]+)(?: \[([a-z ]+)(\??): (.*)\])?")
-NOISE = re.compile(r"\(anonymous namespace\)::|\[abi:\w+\]|__cxx11::|__1::|(non-)?virtual thunk to ")
 VERBOSE = "VERBOSE" in os.environ
 
-
-@dataclass(frozen=True)
-class Frame:
-    address: int
-    evidence: str | None
-    is_firm: bool
-    text: str
-
-
-def parse_frame(name: str) -> Frame | None:
-    match = LABEL.match(name)
-    return Frame(int(match[1], 16), match[2], match[3] == "", match[4] or "") if match else None
+Stacks = list[tuple[list[str], float]]
 
 
 def cmake_work(folder: Path) -> list[str]:
@@ -61,48 +49,66 @@ def cppcheck_work(folder: Path) -> list[str]:
     return ["--quiet", "--enable=all", f"--output-file={folder}/out", f"{CHECKOUT}/src/probe"]
 
 
-WORK = {"cmake": cmake_work, "doxygen": doxygen_work, "cppcheck": cppcheck_work}
+def swig_work(folder: Path) -> list[str]:
+    """Wraps 150 classes and their containers for Python."""
+    lines = ["%module large", "%include <std_string.i>", "%include <std_vector.i>", "%include <std_map.i>"]
+    for i in range(150):
+        lines += [
+            f"struct C{i} {{ C{i}(int); virtual int f(const std::string &, int = 1); double f(); long n; }};",
+            f"%template(V{i}) std::vector<C{i} *>;",
+        ]
+    (folder / "large.i").write_text("\n".join(lines))
+    (library,) = (folder / "share/swig").iterdir()
+    return ["-c++", "-python", f"-I{library}/python", f"-I{library}", f"-I{library}/std", f"{folder}/large.i"]
 
 
-def true_names(binary: Path) -> dict[int, list[str]]:
-    names = defaultdict(list)
-    for line in subprocess.check_output(["nm", "-C", "--defined-only", binary], text=True).splitlines():
-        address, kind, name = line.split(" ", 2)
-        if kind in "tTW":
-            names[int(address, 16)].append(NOISE.sub("", name))
-    return names
+def ninja_work(folder: Path) -> list[str]:
+    """Plans a build of 100,000 steps."""
+    lines = ["rule cc", "  command = cc $flags -c $in -o $out", "  description = Compiling $out"]
+    for i in range(100_000):
+        needs = " ".join(f"out/d{j % 99}/f{j}.o" for j in {i // 2, i * 2 // 3} - {i})
+        lines += [f"build out/d{i % 99}/f{i}.o: cc {needs}", f"  flags = -O2 -DNUMBER={i}"]
+    (folder / "build.ninja").write_text("\n".join([*lines, ""]))
+    return ["-C", str(folder), "-n"]
 
 
-def without_templates(name: str) -> str:
-    name = re.sub(r"operator[<>=-]+", "operator", name)
-    while (shorter := re.sub(r"<[^<>]*>", "", name)) != name:
-        name = shorter
-    return name
+WORK = {
+    "cmake": cmake_work,
+    "cppcheck": cppcheck_work,
+    "doxygen": doxygen_work,
+    "swig": swig_work,
+    "ninja": ninja_work,
+}
+TUNED_ON = {"cmake", "cppcheck"}
 
 
-def is_right(frame: Frame, truth: str) -> bool:
-    """Whether the label names the true function, or else its class: not a base or a derived one."""
-    text = without_templates(frame.text.removeprefix("to "))
-    if text.startswith("lambda in "):
-        owner = re.escape(text.removeprefix("lambda in ")).replace("::", "(<.*>)?::")
-        return re.search(rf"\b{owner}(<.*>)?(\(.*\))?( const)?::(\{{lambda|\$_)", truth) is not None
-    function = re.sub(r"\([^()]*\)[^()]*$", "", without_templates(truth).split(" [clone")[0])
-    scope = text.removeprefix("a member of ") if " member " in text else text.rpartition("::")[0]
-    found = function.rpartition("::")[0] if scope else function
-    return (" " + found).endswith(" " + (scope or text))
-
-
-def precision(frames: set[Frame], truth: dict[int, list[str]]) -> str:
-    firm = [frame for frame in frames if frame.is_firm and frame.address in truth]
-    wrong = [frame for frame in firm if not any(is_right(frame, name) for name in truth[frame.address])]
+def precision(frames: set[Frame], judge: Judge) -> str:
+    firm = [frame for frame in frames if frame.is_firm and frame.address in judge.truth]
+    wrong = [frame for frame in firm if not judge.is_right(frame.address, frame.text)]
     for frame in wrong if VERBOSE else []:
+        print(f"    wrong: {frame.evidence}: {frame.text} is {judge.truth[frame.address][0][:150]}")
+    return f"{1 - len(wrong) / len(firm):.1%} of {len(firm)}" if firm else "none"
+
+
+def report_tentative(frames: set[Frame], judge: Judge) -> None:
+    """Beside each kind stands what the same labels score when dealt out at random."""
+    kinds = defaultdict(list)
+    for frame in sorted(frames, key=lambda frame: frame.address):
+        if frame.evidence and not frame.is_firm and frame.address in judge.truth:
+            kinds[frame.evidence + "?"].append(frame)
+            kinds["all tentative labels"].append(frame)
+    for kind, found in sorted(kinds.items()):
+        right = sum(judge.is_right(frame.address, frame.text) for frame in found)
+        topical = sum(judge.is_on_topic(frame.address, frame.text) for frame in found)
+        dealt = random.Random(1).sample([frame.text for frame in found], len(found))
+        lucky = sum(map(judge.is_on_topic, (frame.address for frame in found), dealt))
         print(
-            f"    wrong: {frame.address:x} {frame.evidence}: {frame.text} is {truth[frame.address][0][:150]}"
+            f"    {kind:22}{len(found):6}: {right / len(found):4.0%} name the class or function,"
+            f" {topical / len(found):4.0%} on topic ({lucky / len(found):.0%} at random)"
         )
-    return f"{1 - len(wrong) / len(firm):.1%} of {len(firm)}"
 
 
-def profile(build: Path, program: Path, arguments: list[str]) -> list[tuple[list[str], float]]:
+def profile(build: Path, program: Path, arguments: list[str]) -> Stacks:
     folder = program.parents[1]
     tickwise, output = build / "bin/tickwise", folder / "out.sparkprofile"
     options = ["--interval", "1", "--ignore-sleeping", "--data-dir", str(folder), "-o", str(output)]
@@ -112,7 +118,7 @@ def profile(build: Path, program: Path, arguments: list[str]) -> list[tuple[list
     return [(stack.split(";"), float(weight)) for stack, _, weight in rows]
 
 
-def report_coverage(name: str, stacks: list[tuple[list[str], float]], truth: dict[int, list[str]]) -> None:
+def report_coverage(name: str, stacks: Stacks, judge: Judge) -> None:
     def own_frame(text: str) -> Frame | None:
         return parse_frame(text.removeprefix(name + ".")) if text.startswith(name + ".") else None
 
@@ -131,12 +137,20 @@ def report_coverage(name: str, stacks: list[tuple[list[str], float]], truth: dic
         if frame.evidence:
             shares[frame.evidence + ("" if frame.is_firm else "?")] += weight / total
     firm = sum(share for evidence, share in shares.items() if not evidence.endswith("?"))
-    print(f"  firm labels that are right, sampled functions: {precision(sampled, truth)} (target 95%)")
-    print(f"  self time labelled: {sum(shares.values()):.1%} (target 60%), firmly {firm:.1%}")
+    topical = sum(
+        weight / total
+        for frame, weight in self_time.items()
+        if frame.address in judge.truth and judge.is_on_topic(frame.address, frame.text)
+    )
+    print(f"  firm labels that are right, sampled functions: {precision(sampled, judge)} (target 95%)")
+    report_tentative(sampled, judge)
+    labelled = sum(shares.values())
+    print(f"  self time labelled: {labelled:.1%} (target 60%), on topic {topical:.1%}, firmly {firm:.1%}")
     print("   ", ", ".join(f"{evidence} {share:.1%}" for evidence, share in Counter(shares).most_common()))
     print(f"  labelled itself or within two callers: {near / total:.1%} (target 90%)")
     for frame, weight in Counter(self_time).most_common(40) if VERBOSE else []:
-        print(f"    {weight / total:.1%} {frame.evidence}: {frame.text} is {truth[frame.address]!s:.99}")
+        truth = judge.truth.get(frame.address)
+        print(f"    {weight / total:.1%} {frame.evidence}: {frame.text} is {truth!s:.99}")
 
 
 def label_everything(build: Path, program: Path, truth: dict[int, list[str]]) -> set[Frame]:
@@ -152,10 +166,11 @@ def measure(build: Path, prefix: Path, name: str, folder: Path) -> None:
         (folder / shared).symlink_to(prefix / shared)
     subprocess.run(["strip", "-o", program, prefix / "bin" / name], check=True)
     truth = true_names(prefix / "bin" / name)
-    print(f"{name} ({'the rules were tuned on it' if name == 'cmake' else 'held out'})")
-    report_coverage(name, profile(build, program, WORK[name](folder)), truth)
+    judge = Judge(truth)
+    print(f"{name} ({'the rules were tuned on it' if name in TUNED_ON else 'held out'})")
+    report_coverage(name, profile(build, program, WORK[name](folder)), judge)
     everything = label_everything(build, program, truth)
-    print(f"  firm labels that are right, all {len(truth)} functions: {precision(everything, truth)}")
+    print(f"  firm labels that are right, all {len(truth)} functions: {precision(everything, judge)}")
 
 
 if __name__ == "__main__":

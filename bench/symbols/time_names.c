@@ -1,6 +1,6 @@
 // Times each step of naming one profile's functions, and finds the peak of the heap.
 // Usage: time_names BINARY CACHE_FOLDER
-#include "symbols/image.h"
+#include "symbols/recover/index.h"
 #include "symbols/symbols.h"
 
 #include <malloc.h>
@@ -16,7 +16,7 @@ void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *block, size_t size);
 void __libc_free(void *block);
 
-static ssize_t in_use, peak;
+static _Atomic ssize_t in_use, peak;
 
 static void *counted(void *block) {
     in_use += malloc_usable_size(block);
@@ -63,6 +63,19 @@ static address_range largest_code(const char *path) {
     return largest;
 }
 
+static double index_ms(const char *path) {
+    binary_file *file = binary_file_open(path);
+    binary_image *image = image_open(file);
+    lap_ms();
+    image_index *index = index_new(image);
+    index_build(index);
+    double elapsed = lap_ms();
+    index_free(index);
+    image_close(image);
+    binary_file_close(file);
+    return elapsed;
+}
+
 static bool is_labelled(symbol_module *module, uint64_t function) {
     symbol_name name = symbol_module_name(module, function);
     bool has_label = strchr(name.method_name, '[');
@@ -80,17 +93,18 @@ int main(int argc, char **argv) {
     lap_ms();
     for (size_t i = 0; i < FUNCTIONS; i++)
         functions[i] = symbol_module_function(module, g_random_int_range(code.start, code.end));
-    printf("%.1f us an address while sampling (%.2f MB); ", lap_ms() * 1e3 / FUNCTIONS, peak / 1e6);
+    double sampling_ms = lap_ms();
+    printf("%.1f us an address while sampling; ", sampling_ms * 1e3 / FUNCTIONS);
     symbol_module_sha256(module);
-    printf("hash %.0f ms, ", lap_ms());
-    size_t labelled = is_labelled(module, functions[0]);
-    printf("index %.0f ms, ", lap_ms());
-    for (size_t i = 1; i < FUNCTIONS; i++)
+    printf("hashes and index ready %.0f ms after the first sample; ", sampling_ms + lap_ms());
+    size_t labelled = 0;
+    for (size_t i = 0; i < FUNCTIONS; i++)
         labelled += is_labelled(module, functions[i]);
-    printf("%zu labels for %d functions %.0f ms; heap %.1f MB", labelled, FUNCTIONS, lap_ms(), peak / 1e6);
+    printf("export: %zu labels for %d functions %.0f ms", labelled, FUNCTIONS, lap_ms());
     for (size_t i = 0; i < FUNCTIONS; i++)
         is_labelled(module, functions[i]);
-    printf("; again %.0f ms\n", lap_ms());
+    printf(", again %.0f ms; heap %.1f MB; ", lap_ms(), peak / 1e6);
     symbol_module_close(module);
+    printf("building the index alone %.0f ms\n", index_ms(argv[1]));
     return 0;
 }

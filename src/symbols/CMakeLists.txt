@@ -6,12 +6,12 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 tickwise_library(tickwise_symbols
   SOURCES
-    decode.c demangle.c file.c image.c module.c table.c text.c ${TICKWISE_SYSTEM}/system.c
+    decode.c demangle.c file.c image.c module.c survey.c table.c text.c ${TICKWISE_SYSTEM}/system.c
     exact/fit.c exact/folder.c exact/list.c exact/source.c
     pe/functions.c pe/image.c pe/msf.c pe/pdb.c pe/symbols.c pe/undecorate.c pe/undecorate_types.c
-    recover/build.c recover/cache.c recover/callers.c recover/cxx.c recover/evidence.c recover/index.c
-    recover/itanium.c recover/msvc.c recover/recover.c recover/references.c
-    recover/strings.c recover/vtables.c
+    recover/build.c recover/cache.c recover/callers.c recover/cxx.c recover/evidence.c recover/functions.c
+    recover/guess.c recover/idioms.c recover/index.c recover/itanium.c recover/msvc.c recover/neighbours.c
+    recover/objects.c recover/recover.c recover/references.c recover/relatives.c recover/strings.c recover/vtables.c
   LINK PkgConfig::GLIB OpenSSL::Crypto ZLIB::ZLIB ${IBERTY_LIBRARY} ${ZYDIS_LIBRARY})
 
 # Windows has no libelf.

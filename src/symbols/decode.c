@@ -121,15 +121,40 @@ uint64_t decode_leaves(binary_image *image, address_range code, uint64_t until, 
     return in.next > code.start ? in.next : code.end;
 }
 
+GArray *decode_calls_and_constants(binary_image *image, address_range function) {
+    GArray *operands = g_array_new(FALSE, FALSE, sizeof(code_reference));
+    g_auto(reader) in = reader_open(image, function);
+    while (reader_next(&in)) {
+        const struct ZydisDecodedInstructionRawImm_ *immediate = in.instruction.raw.imm;
+        code_reference found = {.kind = REFERENCE_CONSTANT};
+        if (branch_target(&in) && !range_holds(in.range, branch_target(&in)))
+            found = (code_reference){.target = branch_target(&in), .kind = REFERENCE_CALL};
+        else if (in.instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE)
+            found = (code_reference){.target = relative_operand(&in), .kind = REFERENCE_SLOT};
+        else if (immediate->size >= 32)
+            found.target = immediate->size == 32 ? (uint32_t)immediate->value.u : immediate->value.u;
+        if (found.target)
+            g_array_append_val(operands, found);
+    }
+    return operands;
+}
+
 // Follows addresses and the first argument through registers, in the order of the code.
 typedef struct {
     binary_image *image;
     function_facts facts;
     uint64_t registers[REGISTER_SLOTS];
+    bool returns_argument;
 } tracker;
 
+static ZydisRegister first_argument(const binary_image *image) {
+    return image->is_windows ? ZYDIS_REGISTER_RCX : ZYDIS_REGISTER_RDI;
+}
+
 static void refer(tracker *track, uint64_t target, reference_kind kind) {
-    code_reference reference = {target, kind};
+    bool has_object = track->registers[first_argument(track->image) - ZYDIS_REGISTER_RAX] == FIRST_ARGUMENT;
+    code_reference reference = {target, kind,
+                                has_object && (kind == REFERENCE_CALL || kind == REFERENCE_JUMP)};
     g_array_append_val(track->facts.references, reference);
 }
 
@@ -229,6 +254,8 @@ static void follow_flow(tracker *track, const reader *in) {
     uint64_t target = branch_target(in);
     if (target && !range_holds(in->range, target))
         refer(track, target, is_call ? REFERENCE_CALL : REFERENCE_JUMP);
+    track->returns_argument |= in->instruction.mnemonic == ZYDIS_MNEMONIC_RET &&
+                               register_value(track, ZYDIS_REGISTER_RAX) == FIRST_ARGUMENT;
     if (!is_call && !ends_flow(in->instruction.mnemonic))
         return;
     uint32_t saved = track->image->is_windows ? WINDOWS_SAVED : SYSTEM_V_SAVED;
@@ -248,7 +275,7 @@ static bool adjusts_argument(const reader *in, ZydisRegister argument) {
 
 function_facts decode_function(binary_image *image, address_range function) {
     tracker track = {.image = image, .facts.references = g_array_new(FALSE, FALSE, sizeof(code_reference))};
-    ZydisRegister argument = image->is_windows ? ZYDIS_REGISTER_RCX : ZYDIS_REGISTER_RDI;
+    ZydisRegister argument = first_argument(image);
     track.registers[argument - ZYDIS_REGISTER_RAX] = FIRST_ARGUMENT;
     g_auto(reader) in = reader_open(image, function);
     for (bool may_be_thunk = true; reader_next(&in);) {
@@ -261,5 +288,8 @@ function_facts decode_function(binary_image *image, address_range function) {
         else
             follow_data(&track, &in);
     }
+    // System V puts the place for a large result before the object, and the function returns it.
+    for (size_t i = 0; track.returns_argument && !image->is_windows && i < track.facts.references->len; i++)
+        g_array_index(track.facts.references, code_reference, i).passes_object = false;
     return track.facts;
 }

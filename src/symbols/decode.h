@@ -15,11 +15,14 @@ typedef enum {
     REFERENCE_CALL,
     REFERENCE_JUMP,  // out of the function
     REFERENCE_STORE, // of the address, in the first word of the first argument
+    REFERENCE_SLOT,  // a call or a jump through the pointer at the address
+    REFERENCE_CONSTANT,
 } reference_kind;
 
 typedef struct {
     uint64_t target;
     reference_kind kind;
+    bool passes_object; // a call or a jump that hands on the function's own first argument as the first
 } code_reference;
 
 typedef struct {
@@ -28,3 +31,6 @@ typedef struct {
 } function_facts;
 
 function_facts decode_function(binary_image *image, address_range function);
+
+// An array of code_reference. Only this gives slots and constants; it gives those of 32 bits and more.
+GArray *decode_calls_and_constants(binary_image *image, address_range function);

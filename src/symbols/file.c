@@ -19,7 +19,7 @@ typedef struct {
 struct binary_file {
     int descriptor;
     file_stamp stamp;
-    bool changed;
+    bool changed, is_shared;
     block *blocks[BLOCK_COUNT];
 };
 
@@ -33,12 +33,19 @@ binary_file *binary_file_open(const char *path) {
     return file;
 }
 
+binary_file *binary_file_share(const binary_file *file) {
+    binary_file *shared = g_new(binary_file, 1);
+    *shared = (binary_file){file->descriptor, file->stamp, file->changed, .is_shared = true};
+    return shared;
+}
+
 void binary_file_close(binary_file *file) {
     if (!file)
         return;
     for (size_t i = 0; i < BLOCK_COUNT; i++)
         g_free(file->blocks[i]);
-    symbols_system_close(file->descriptor);
+    if (!file->is_shared)
+        symbols_system_close(file->descriptor);
     g_free(file);
 }
 

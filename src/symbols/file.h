@@ -13,6 +13,9 @@ typedef struct binary_file binary_file;
 binary_file *binary_file_open(const char *path);
 void binary_file_close(binary_file *file);
 
+// A second reader of the file, for another thread. Close it before the first.
+binary_file *binary_file_share(const binary_file *file);
+
 uint64_t binary_file_size(const binary_file *file);
 int binary_file_descriptor(const binary_file *file);
 

@@ -5,22 +5,19 @@
 #include "symbols/exact/folder.h"
 #include "symbols/recover/callers.h"
 #include "symbols/recover/recover.h"
+#include "symbols/survey.h"
 #include "symbols/text.h"
 
 #include <inttypes.h>
-
-// A smaller file is indexed in less time than a cache would take.
-enum {
-    MIN_CACHED_SIZE = 8 << 20
-};
 
 struct symbol_module {
     char *path; // NULL for the vDSO
     char *label;
     char *symbols_folder, *cache_folder;
-    char *build_id, *sha256, *code_sha256;
+    char *build_id;
     binary_file *file;   // NULL when unreadable, or not the file that was loaded
     binary_image *image; // NULL too when the format is unknown
+    survey *whole;       // NULL without a file
     GHashTable *callers;
     bool has_new_callers;
     // Each is made at first use.
@@ -45,6 +42,7 @@ symbol_module *symbol_module_open(const char *path, const uint8_t *build_id, uns
         g_clear_pointer(&module->image, image_close);
         g_clear_pointer(&module->file, binary_file_close);
     }
+    module->whole = module->file ? survey_new(module->file, module->image, module->cache_folder) : NULL;
     return module;
 }
 
@@ -52,6 +50,7 @@ void symbol_module_close(symbol_module *module) {
     if (!module)
         return;
     recovery_free(module->labels);
+    survey_free(module->whole);
     g_hash_table_unref(module->callers);
     folder_free(module->supplied);
     g_clear_pointer(&module->slow_tables, g_ptr_array_unref);
@@ -63,8 +62,6 @@ void symbol_module_close(symbol_module *module) {
     g_free(module->symbols_folder);
     g_free(module->cache_folder);
     g_free(module->build_id);
-    g_free(module->sha256);
-    g_free(module->code_sha256);
     g_free(module);
 }
 
@@ -80,11 +77,15 @@ static GPtrArray *loaded(symbol_module *module, GPtrArray **tables, symbol_loade
 uint64_t symbol_module_function(symbol_module *module, uint64_t address) {
     binary_image *image = module->image;
     address_range function;
-    if (image && (symbol_tables_find(loaded(module, &module->tables, image->format->load_symbols), address,
-                                     &function.start) ||
-                  image->format->find_function(image, address, &function)))
+    if (!image)
+        return address;
+    if (symbol_tables_find(loaded(module, &module->tables, image->format->load_symbols), address,
+                           &function.start))
         return function.start;
-    return address;
+    // The export will have to guess this function's name, and need not wait if the work starts now.
+    if (!image->format->is_stub(image, address))
+        survey_start(module->whole);
+    return image->format->find_function(image, address, &function) ? function.start : address;
 }
 
 static build_identity identify(void *context) {
@@ -141,22 +142,9 @@ static char *known_name(void *module, uint64_t function) {
     return name.method_name;
 }
 
-static image_index *cached_index(symbol_module *module) {
-    bool is_worth_it = module->cache_folder && binary_file_size(module->file) >= MIN_CACHED_SIZE;
-    const char *sha256 = is_worth_it ? symbol_module_sha256(module) : NULL;
-    image_index *index = sha256 ? index_load(module->image, module->cache_folder, sha256) : NULL;
-    if (index)
-        return index;
-    index = index_new(module->image);
-    index_build(index);
-    if (sha256 && binary_file_intact(module->file))
-        index_store(index, module->cache_folder, sha256);
-    return index;
-}
-
 static char *guess_at(symbol_module *module, uint64_t function) {
     if (!module->labels)
-        module->labels = recovery_new(cached_index(module), module->callers, known_name, module);
+        module->labels = recovery_new(survey_index(module->whole), module->callers, known_name, module);
     g_autofree char *label = recovery_label(module->labels, function);
     // A read that failed may have hidden a conflict.
     return label && binary_file_intact(module->file) ? text_printable(label) : NULL;
@@ -205,15 +193,11 @@ const char *symbol_module_label(symbol_module *module) {
 }
 
 const char *symbol_module_sha256(symbol_module *module) {
-    if (!module->sha256 && module->file)
-        module->sha256 = binary_file_sha256(module->file);
-    return module->sha256;
+    return module->whole ? survey_sha256(module->whole) : NULL;
 }
 
 const char *symbol_module_code_sha256(symbol_module *module) {
-    if (!module->code_sha256 && module->image && !module->build_id)
-        module->code_sha256 = image_code_sha256(module->image);
-    return module->code_sha256;
+    return module->whole ? survey_code_sha256(module->whole) : NULL;
 }
 
 const char *symbol_module_build_id(symbol_module *module) {

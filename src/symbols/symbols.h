@@ -23,7 +23,8 @@ void symbol_module_close(symbol_module *module);
 
 // The start of the function that holds `address`, or `address` itself when nothing tells. Addresses
 // are relative to the load bias, as the file's own tables give them. Called once for each distinct
-// sampled address while the server runs, so it must be cheap.
+// sampled address while the server runs, so it must be cheap. A large file's first function without a
+// name starts a thread that hashes and indexes the file.
 uint64_t symbol_module_function(symbol_module *module, uint64_t address);
 
 // A frame's three parts in a profile, each valid UTF-8 without a file path.

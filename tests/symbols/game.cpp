@@ -51,11 +51,24 @@ struct Listener {
     }
 };
 
+struct Path {
+    int steps[8];
+};
+
+KEEP void clear(Path *path) {
+    path->steps[sink & 7] = 0;
+}
+
 struct Zombie : Actor, Listener {
+    int anger;
+    KEEP void calm_down() {
+        anger = sink;
+    }
     KEEP Zombie() {
         sink = 8;
     }
     KEEP void tick() override {
+        calm_down();
         only_zombies_call_this();
         everyone_calls_this();
         if (sink == -1)
@@ -66,6 +79,14 @@ struct Zombie : Actor, Listener {
         work<10>();
     }
 };
+
+struct Planner {
+    KEEP virtual Path plan() {
+        Path path;
+        clear(&path);
+        return path;
+    }
+} planner;
 
 // The linker can fold these two into one function.
 struct Sheep : Actor {
@@ -122,6 +143,13 @@ KEEP void has_a_scope_label() {
     say("Minecraft update");
 }
 
+KEEP unsigned long long hashes(const char *text) {
+    unsigned long long hash = 0;
+    while (*text)
+        hash = hash * 0x100000001b3 ^ *text++;
+    return hash;
+}
+
 KEEP void has_a_source_file() {
     say("/home/alice/game/src/redstone.cpp");
 }
@@ -166,6 +194,7 @@ void Sleep(unsigned);
 
 Actor *volatile actors[3];
 Listener *volatile listener;
+Planner *volatile chosen_planner = &planner;
 
 int main() {
     Zombie zombie;
@@ -183,6 +212,7 @@ int main() {
     }
     names_two_others();
     has_a_scope_label();
+    sink = hashes(last_said);
     has_a_source_file();
     has_secrets();
     shares_a_name();

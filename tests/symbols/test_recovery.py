@@ -12,6 +12,9 @@ EXPECTED = [
     (r"TaskFor.*::run\(\)", "?run@", "lambda: lambda in world::Level::load"),
     (r"world::Level::tick.*", "?tick@Level", "string: world::Level::tick"),
     (r"only_zombies.*", "?only_zombies", "caller?: under Zombie::virtual0"),
+    (r"Zombie::calm_down.*", "?calm_down", "same object?: a member of Zombie"),
+    (r"clear.*", "?clear", "caller?: under Planner::virtual0"),  # it gets the result's place, not the object
+    (r"hashes.*", "?hashes", "idiom?: uses hashing"),
     (r"has_a_scope_label.*", "?has_a_scope_label", 'string?: "Minecraft update"'),
     (r"has_a_source_file.*", "?has_a_source_file", "source file?: redstone.cpp"),
     (r"everyone_calls_this.*", "?everyone", None),

@@ -53,6 +53,11 @@ char *cxx_scope(const char *name) {
     return member == name ? NULL : g_strndup(name, member - name - 2);
 }
 
+bool cxx_is_library(const char *scope) {
+    return scope &&
+           (!strcmp(scope, "std") || g_str_has_prefix(scope, "std::") || g_str_has_prefix(scope, "__"));
+}
+
 // Where the template argument that goes on to `end` begins.
 static const char *argument_start(const char *text, const char *end) {
     for (unsigned depth = 0; end > text; end--) {

@@ -10,20 +10,6 @@ enum {
     MAX_STRING = 4096
 };
 
-void guess_clear(guess *found) {
-    g_free(found->text);
-    g_free(found->scope);
-    *found = (guess){0};
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(guess, guess_clear)
-
-static guess take(guess *found) {
-    guess taken = *found;
-    *found = (guess){0};
-    return taken;
-}
-
 static const class_record *class_at(const image_index *index, uint32_t class) {
     return &g_array_index(index->classes, class_record, class);
 }
@@ -46,7 +32,7 @@ static int32_t owner_of(const image_index *index, int32_t function) {
 char *evidence_class(const image_index *index, int32_t function) {
     int32_t owner = owner_of(index, function);
     g_autofree char *type = owner < 0 ? NULL : type_name(index, owner);
-    return type ? cxx_plain(type) : NULL;
+    return type && !strchr(type, '<') ? cxx_plain(type) : NULL;
 }
 
 static guess lambda_guess(const char *owner) {
@@ -163,8 +149,8 @@ static guess from_names(const string_tally *names, bool tentative) {
     return found;
 }
 
-static guess quote(const char *text) {
-    return (guess){"string", g_strdup_printf("\"%s\"", text), .tentative = true};
+static guess quote(const char *text, const char *scope) {
+    return (guess){"string", g_strdup_printf("\"%s\"", text), g_strdup(scope), .tentative = true};
 }
 
 static guess from_strings(const image_index *index, const function_facts *facts) {
@@ -176,13 +162,13 @@ static guess from_strings(const image_index *index, const function_facts *facts)
     else if (tallies[STRING_MENTION].subject)
         found = from_names(&tallies[STRING_MENTION], true);
     else if (tallies[STRING_PHRASE].subject)
-        found = quote(tallies[STRING_PHRASE].subject);
+        found = quote(tallies[STRING_PHRASE].subject, NULL);
     else if (tallies[STRING_FILE].subject && !tallies[STRING_FILE].differ)
         found = (guess){"source file", g_strdup(tallies[STRING_FILE].subject), .tentative = true};
     else if (tallies[STRING_WORD].subject && index->image->is_program) // in a plugin it could be a password
-        found = quote(tallies[STRING_WORD].subject);
+        found = quote(tallies[STRING_WORD].subject, NULL);
     else if (tallies[STRING_LIBRARY].subject)
-        found = quote(tallies[STRING_LIBRARY].subject);
+        found = quote(tallies[STRING_LIBRARY].subject, "std::vector");
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
         g_free(tallies[i].subject);
     return found;
@@ -193,15 +179,15 @@ guess evidence_weigh(const image_index *index, uint64_t function, const function
     g_auto(guess) said = from_strings(index, facts);
     g_auto(guess) virtual = from_vtable(index, index_function(index, function), stored);
     if (virtual.conflicting)
-        return take(&virtual);
+        return guess_take(&virtual);
     if (virtual.evidence) {
         // A vtable is proof, so a name from another class belongs to inlined code.
         if (!said.scope || g_strcmp0(said.scope, virtual.scope) != 0 ||
             !g_str_has_prefix(said.text, said.scope) || strcmp(virtual.evidence, "vtable") != 0)
-            return take(&virtual);
+            return guess_take(&virtual);
         said.evidence = "vtable and string";
         said.tentative = false;
-        return take(&said);
+        return guess_take(&said);
     }
     g_auto(guess) built = from_stores(index, stored);
     bool is_named = said.evidence && !said.tentative;
@@ -209,7 +195,7 @@ guess evidence_weigh(const image_index *index, uint64_t function, const function
         (built.evidence && is_named && g_strcmp0(built.scope, said.scope) != 0))
         return (guess){.conflicting = true};
     if (built.evidence && !is_named)
-        return take(&built);
+        return guess_take(&built);
     g_autofree char *around_lambda = is_named ? NULL : evidence_lambda(index, facts);
-    return around_lambda ? lambda_guess(around_lambda) : take(&said);
+    return around_lambda ? lambda_guess(around_lambda) : guess_take(&said);
 }

@@ -26,7 +26,10 @@ static struct {
     const char *pattern;
     GRegex *compiled;
 } forms[] = {
-    {STRING_LIBRARY, "^((?:basic_string|basic_string_view|vector|deque|array|map|bitset)::\\w+)", NULL},
+    {STRING_LIBRARY, "^(vector::(?:_M_(?!range_check)\\w+|reserve))", NULL},
+    // The library's other checks are inlined everywhere.
+    {STRING_NOTHING,
+     "^(?:basic_string|cannot create std::|(?:std|vector|deque|array|(?:unordered_)?map|bitset)::)", NULL},
     {STRING_SIGNATURE, "^" SPECIFIERS "[\\w:]+" DECLARATOR "(" QUALIFIED ")" PARAMETERS, NULL},
     {STRING_SIGNATURE, "^" SPECIFIERS BUILT_IN DECLARATOR "(" MEMBER ")" PARAMETERS, NULL},
     {STRING_SIGNATURE, "^((?:" WORD "::)*(" WORD ")::~?\\2)" PARAMETERS, NULL},
@@ -65,26 +68,27 @@ static char *shortened(const char *phrase) {
     return g_strstrip(g_strdelimit(text, "\"", '\''));
 }
 
-static string_kind match_forms(const char *text, char **subject) {
+static bool match_forms(const char *text, string_kind *kind, char **subject) {
     static GOnce once = G_ONCE_INIT;
     g_once(&once, compile_forms, NULL);
     g_autofree char *plain = cxx_plain(text);
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(forms[i].compiled, plain, 0, &match)) {
-            *subject = g_match_info_fetch(match, 1);
-            return forms[i].kind;
+            *kind = forms[i].kind;
+            *subject = *kind == STRING_NOTHING ? NULL : g_match_info_fetch(match, 1);
+            return true;
         }
     }
-    return STRING_NOTHING;
+    return false;
 }
 
 string_kind string_classify(const char *text, char **subject) {
     if (!g_str_is_ascii(text))
         return STRING_NOTHING;
-    string_kind kind =
-        strpbrk(text, "(:.") || !strchr(text, ' ') ? match_forms(text, subject) : STRING_NOTHING;
-    if (kind != STRING_NOTHING || !is_phrase(text))
+    string_kind kind = STRING_NOTHING;
+    bool may_have_form = strpbrk(text, "(:.") || !strchr(text, ' ');
+    if ((may_have_form && match_forms(text, &kind, subject)) || !is_phrase(text))
         return kind;
     *subject = shortened(text);
     return STRING_PHRASE;
