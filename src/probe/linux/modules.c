@@ -17,8 +17,9 @@ enum {
 
 // Indexed like the code map. The loader's lock guards all of this file's state.
 typedef struct {
-    uint64_t fingerprint; // 0 while the entry is free
-    uint64_t start;
+    const void *headers; // NULL while the entry is free
+    uint64_t fingerprint, start;
+    uint32_t flags;
     bool is_permanent, is_loaded, is_announced, is_relocated;
     profile_mode hooked_for;
     // A lazy binding that was under way can overwrite a hook, so each module is patched twice.
@@ -86,22 +87,27 @@ static uint64_t fingerprint_of(const struct dl_phdr_info *module, const module_r
     if (table && !record->build_id_size && elf_segment_at(module, module->dlpi_addr + table->p_vaddr))
         hash = mix(hash, (const void *)(module->dlpi_addr + table->p_vaddr),
                    table->p_memsz < FINGERPRINTED_TABLE_BYTES ? table->p_memsz : FINGERPRINTED_TABLE_BYTES);
-    return mix(hash, record->build_id, record->build_id_size) | 1;
+    return mix(hash, record->build_id, record->build_id_size);
 }
 
-static known_module *find_known(uint64_t fingerprint) {
-    for (known_module *module = known; module < known + known_used; module++)
-        if (module->fingerprint == fingerprint)
-            return module;
+// The address of its headers tells a module, once forget_unloaded has run.
+static known_module *find_known(const struct dl_phdr_info *module) {
+    // The list keeps its order, so the next entry is the likely one.
+    static int hint;
+    for (int tried = 0; tried < known_used; tried++) {
+        hint = hint + 1 < known_used ? hint + 1 : 0;
+        if (known[hint].headers == module->dlpi_phdr)
+            return &known[hint];
+    }
     return NULL;
 }
 
 static int mark_loaded(struct dl_phdr_info *module, size_t size, void *unused) {
     (void)size, (void)unused;
     module_record record = describe(module);
-    known_module *entry = find_known(fingerprint_of(module, &record));
+    known_module *entry = find_known(module);
     if (entry)
-        entry->is_loaded = true;
+        entry->is_loaded = entry->fingerprint == fingerprint_of(module, &record);
     return 0;
 }
 
@@ -110,20 +116,26 @@ static void forget_unloaded(void) {
         known[index].is_loaded = false;
     elf_each_module(mark_loaded, NULL);
     for (int index = 0; index < known_used; index++) {
-        if (!known[index].fingerprint || known[index].is_loaded)
+        if (!known[index].headers || known[index].is_loaded)
             continue;
         code_map_remove(index);
         python_forget_module(known[index].start);
         // If this is lost, the recorder learns of it when another module takes the addresses.
         module_record record = {.header.type = RECORD_MODULE_UNLOADED, .start = known[index].start};
         channel_send_event(&record.header, sizeof record, NULL, 0);
-        known[index].fingerprint = 0;
+        known[index].headers = NULL;
     }
 }
 
-static known_module *add_known(const struct dl_phdr_info *module, const module_record *record,
-                               bool is_permanent) {
-    code_module code = {.start = record->start, .end = record->end, .is_probe = record->flags & MODULE_PROBE};
+static known_module *add_known(const struct dl_phdr_info *module, const refresh_pass *pass) {
+    module_record record = describe(module);
+    uint32_t flags = pass->position == 0                                  ? MODULE_EXECUTABLE
+                     : elf_segment_at(module, (uintptr_t)known)           ? MODULE_PROBE
+                     : elf_segment_at(module, getauxval(AT_SYSINFO_EHDR)) ? MODULE_VDSO
+                                                                          : 0;
+    // dlopen appends to the list, so whatever precedes the loader came with the program and stays.
+    bool is_permanent = flags || !pass->is_past_loader;
+    code_module code = {.start = record.start, .end = record.end, .is_probe = flags & MODULE_PROBE};
     const Elf64_Phdr *table = elf_find_header(module, PT_GNU_EH_FRAME);
     code.eh_frame_hdr = table ? module->dlpi_addr + table->p_vaddr : 0;
     const Elf64_Phdr *segment = elf_segment_at(module, code.eh_frame_hdr);
@@ -131,12 +143,15 @@ static known_module *add_known(const struct dl_phdr_info *module, const module_r
         code.permanent_tables.start = module->dlpi_addr + segment->p_vaddr;
         code.permanent_tables.end = code.permanent_tables.start + segment->p_memsz;
     }
-    int index = record->end ? code_map_add(&code) : -1;
+    int index = record.end ? code_map_add(&code) : -1;
     if (index < 0)
         return NULL;
     known_used = index < known_used ? known_used : index + 1;
-    known[index] = (known_module){
-        .fingerprint = fingerprint_of(module, record), .start = record->start, .is_permanent = is_permanent};
+    known[index] = (known_module){.headers = module->dlpi_phdr,
+                                  .fingerprint = fingerprint_of(module, &record),
+                                  .start = record.start,
+                                  .flags = flags,
+                                  .is_permanent = is_permanent};
     return &known[index];
 }
 
@@ -146,19 +161,21 @@ static uint64_t find_export(const void *module, const char *name) {
     return symbol ? tables.bias + symbol->st_value : 0;
 }
 
-static bool announce(const struct dl_phdr_info *module, module_record *record) {
+static bool announce(const struct dl_phdr_info *module, uint32_t flags) {
     static char path[2 * PATH_MAX];
+    module_record record = describe(module);
+    record.flags = flags;
     long length = 0;
-    if (record->flags & MODULE_EXECUTABLE) {
+    if (flags & MODULE_EXECUTABLE) {
         length = KERNEL(SYS_readlink, "/proc/thread-self/exe", path, PATH_MAX);
     } else if (module->dlpi_name[0] != '/' && (length = KERNEL(SYS_getcwd, path, PATH_MAX)) > 0) {
         path[length - 1] = '/';
     }
     length = length > 0 ? length : 0;
-    size_t name_length = record->flags & MODULE_EXECUTABLE ? 0 : strnlen(module->dlpi_name, PATH_MAX);
+    size_t name_length = flags & MODULE_EXECUTABLE ? 0 : strnlen(module->dlpi_name, PATH_MAX);
     memcpy(path + length, module->dlpi_name, name_length);
-    return channel_send_event(&record->header, sizeof *record, path, length + name_length) &&
-           python_notice_module(record->start, record->end, find_export, module);
+    return channel_send_event(&record.header, sizeof record, path, length + name_length) &&
+           python_notice_module(record.start, record.end, find_export, module);
 }
 
 static void keep_hooked(const struct dl_phdr_info *module, known_module *entry, refresh_pass *pass) {
@@ -178,24 +195,18 @@ static void keep_hooked(const struct dl_phdr_info *module, known_module *entry, 
 static int update_module(struct dl_phdr_info *module, size_t size, void *context) {
     (void)size;
     refresh_pass *pass = context;
-    module_record record = describe(module);
-    record.flags = pass->position++ == 0                                ? MODULE_EXECUTABLE
-                   : elf_segment_at(module, (uintptr_t)known)           ? MODULE_PROBE
-                   : elf_segment_at(module, getauxval(AT_SYSINFO_EHDR)) ? MODULE_VDSO
-                                                                        : 0;
-    // dlopen appends to the list, so whatever precedes the loader came with the program and stays.
-    bool is_permanent = record.flags || !pass->is_past_loader;
-    pass->is_past_loader |= !getauxval(AT_BASE) || module->dlpi_addr == getauxval(AT_BASE);
-
-    known_module *entry = find_known(fingerprint_of(module, &record));
-    entry = entry ? entry : add_known(module, &record, is_permanent);
+    known_module *entry = find_known(module);
+    entry = entry ? entry : add_known(module, pass);
+    pass->position++;
+    pass->is_past_loader =
+        pass->is_past_loader || !getauxval(AT_BASE) || module->dlpi_addr == getauxval(AT_BASE);
     if (!entry)
         return 0;
     if (!entry->is_announced) {
-        entry->is_announced = announce(module, &record);
+        entry->is_announced = announce(module, entry->flags);
         has_work_left |= !entry->is_announced;
     }
-    if (!(record.flags & (MODULE_PROBE | MODULE_VDSO)))
+    if (!(entry->flags & (MODULE_PROBE | MODULE_VDSO)))
         keep_hooked(module, entry, pass);
     return 0;
 }
