@@ -18,13 +18,24 @@ typedef struct {
     int clock_reads, status_reads, walks;
 } budget;
 
-static const budget ACTIVE_BUDGET = {.clock_reads = 32, .status_reads = 8, .walks = 4};
-static const budget IDLE_BUDGET = {.clock_reads = 8, .status_reads = 4, .walks = 4};
+typedef enum {
+    GROUP_ACTIVE,
+    GROUP_UNSEEN, // a short-lived thread would be gone before its turn among the idle ones
+    GROUP_IDLE,
+    GROUP_COUNT,
+} thread_group;
+
+static const budget BUDGETS[GROUP_COUNT] = {
+    [GROUP_ACTIVE] = {.clock_reads = 32, .status_reads = 8, .walks = 4},
+    [GROUP_UNSEEN] = {.clock_reads = 8, .status_reads = 8, .walks = 4},
+    [GROUP_IDLE] = {.clock_reads = 8, .status_reads = 4, .walks = 4},
+};
 
 static struct {
     probe_settings settings;
     uint64_t random, due, now, previous;
-    unsigned next_active, next_idle;
+    unsigned next_of_group[GROUP_COUNT];
+    bool has_unseen;
     watched_thread *tick_thread;
     // One bit for each entry of the table, so that a round need not touch the idle ones.
     uint64_t may_be_active[MAX_THREADS / 64];
@@ -82,14 +93,17 @@ static bool sample_waiting(watched_thread *thread, uint64_t weight, budget *left
     return walk_waiting(thread, 0, weight);
 }
 
-static bool is_active(const watched_thread *thread) {
-    return thread->seen_running_at && sampler.now - thread->seen_running_at < ACTIVE_PERIOD;
+static thread_group group_of(const watched_thread *thread) {
+    if (!thread->name_due)
+        return GROUP_UNSEEN;
+    bool is_active = thread->seen_running_at && sampler.now - thread->seen_running_at < ACTIVE_PERIOD;
+    return is_active ? GROUP_ACTIVE : GROUP_IDLE;
 }
 
-static uint64_t weight_of_running(watched_thread *thread, uint64_t elapsed) {
+static uint64_t weight_of_running(watched_thread *thread, thread_group group, uint64_t elapsed) {
     // An idle thread may have been passed over for many rounds and have started just now.
     uint64_t most = thread->cpu_time_unsampled + (sampler.now - sampler.previous);
-    uint64_t weight = is_active(thread) || elapsed < most ? elapsed : most;
+    uint64_t weight = group != GROUP_IDLE || elapsed < most ? elapsed : most;
     uint64_t paused = atomic_exchange(&thread->time_paused, 0);
     thread->cpu_time_unsampled = 0;
     return weight > paused ? weight - paused : 1;
@@ -97,6 +111,7 @@ static uint64_t weight_of_running(watched_thread *thread, uint64_t elapsed) {
 
 static void look_at(watched_thread *thread, budget *left) {
     bool is_excluded = channel.shared->excluded_threads[thread->id % EXCLUDED_THREAD_SLOTS] == thread->id;
+    thread_group group = group_of(thread);
     bool name_is_due = sampler.now >= thread->name_due;
     uint64_t elapsed = sampler.now - thread->looked_at, cpu_time;
     if (is_excluded && !name_is_due) {
@@ -126,7 +141,7 @@ static void look_at(watched_thread *thread, budget *left) {
     thread->is_waiting = still_waits || !status.is_running;
     if (!is_excluded && !thread->is_waiting) {
         left->walks--;
-        sample_running(thread, &status, weight_of_running(thread, elapsed));
+        sample_running(thread, &status, weight_of_running(thread, group, elapsed));
         thread->seen_running_at = sampler.now;
         sampler.may_be_active[(thread - threads) / 64] |= 1ull << (thread - threads) % 64;
     } else if (!is_excluded && !sample_waiting(thread, elapsed, left)) {
@@ -135,27 +150,31 @@ static void look_at(watched_thread *thread, budget *left) {
     thread->looked_at = sampler.now;
 }
 
-static void look_at_group(bool active, unsigned *next, budget left) {
+// False when the budget ran out first.
+static bool look_at_group(thread_group group) {
+    budget left = BUDGETS[group];
+    unsigned *next = &sampler.next_of_group[group];
     for (unsigned used = threads_used, visited = 0; visited < used; visited++) {
         if (left.clock_reads <= 0 || left.status_reads <= 0 || left.walks <= 0)
-            return;
+            return false;
         *next = *next + 1 < used ? *next + 1 : 0;
         watched_thread *thread = &threads[*next];
         uint64_t *word = &sampler.may_be_active[*next / 64], bit = 1ull << *next % 64;
-        if (active && !(*word & bit))
+        if (group == GROUP_ACTIVE && !(*word & bit))
             continue;
-        *word &= is_active(thread) ? ~0ull : ~bit;
+        *word &= group_of(thread) == GROUP_ACTIVE ? ~0ull : ~bit;
         if (thread->id && thread != sampler.tick_thread && thread->looked_at != sampler.now &&
-            is_active(thread) == active)
+            group_of(thread) == group)
             look_at(thread, &left);
     }
+    return true;
 }
 
 static void look_at_tick_thread(void) {
     uint32_t id = channel.shared->tick_thread;
     if (!id || !sampler.tick_thread || sampler.tick_thread->id != id)
         sampler.tick_thread = id ? threads_watch(id, sampler.previous) : NULL;
-    budget own = ACTIVE_BUDGET;
+    budget own = BUDGETS[GROUP_ACTIVE];
     if (sampler.tick_thread)
         look_at(sampler.tick_thread, &own);
 }
@@ -172,9 +191,10 @@ uint64_t sampler_round(void) {
     sampler.now = system_now();
     look_at_tick_thread();
     if (!sampler.settings.only_tick_thread) {
-        threads_discover(sampler.now, sampler.previous);
-        look_at_group(true, &sampler.next_active, ACTIVE_BUDGET);
-        look_at_group(false, &sampler.next_idle, IDLE_BUDGET);
+        sampler.has_unseen |= threads_discover(sampler.now);
+        look_at_group(GROUP_ACTIVE);
+        sampler.has_unseen = sampler.has_unseen && !look_at_group(GROUP_UNSEEN);
+        look_at_group(GROUP_IDLE);
     }
 
     // A fixed period would lock onto a periodic loop. Counting from the deadline, and not from now,
@@ -190,7 +210,7 @@ uint64_t sampler_round(void) {
 
 void sampler_snapshot(void) {
     uint64_t now = system_now();
-    threads_discover(now, now);
+    sampler.has_unseen |= threads_discover(now);
     for (watched_thread *thread = threads; thread < threads + threads_used; thread++) {
         thread_status status;
         if (!thread->id || !threads_read_status(thread, now, &status))

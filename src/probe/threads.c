@@ -5,7 +5,8 @@
 #include <string.h>
 
 enum {
-
+    // For each thread, so that listing costs under 1% however many there are and come.
+    LISTING_PAUSE = 150000,
     // Threads are mostly named soon after they start, so the checks thin out.
     FIRST_NAME_DELAY = 8000000,
     LAST_NAME_DELAY = 2000000000,
@@ -17,7 +18,7 @@ static const uint64_t LIST_PERIOD = 10000000000;
 watched_thread threads[MAX_THREADS];
 atomic_uint threads_used;
 
-static uint64_t next_listing, listing_since;
+static uint64_t next_listing, earliest_listing, list_was_current_at;
 
 static watched_thread *find(uint32_t id) {
     // Listings come in a steady order, so the next entry is the likely one.
@@ -47,15 +48,12 @@ watched_thread *threads_watch(uint32_t id, uint64_t since) {
 }
 
 static void note_listed(uint32_t id) {
-    watched_thread *thread = threads_watch(id, listing_since);
+    watched_thread *thread = threads_watch(id, list_was_current_at);
     if (thread)
         thread->is_listed = true;
 }
 
-void threads_discover(uint64_t now, uint64_t since) {
-    if (!system_threads_changed() && now < next_listing)
-        return;
-    listing_since = since;
+static void list_afresh(uint64_t now) {
     system_list_threads(note_listed);
     for (watched_thread *thread = threads; thread < threads + threads_used; thread++) {
         if (thread->id && !thread->is_listed)
@@ -63,6 +61,17 @@ void threads_discover(uint64_t now, uint64_t since) {
         thread->is_listed = false;
     }
     next_listing = now + LIST_PERIOD;
+    earliest_listing = now + (uint64_t)threads_used * LISTING_PAUSE;
+}
+
+bool threads_discover(uint64_t now) {
+    if (now < earliest_listing)
+        return false;
+    bool lists = system_threads_changed() || now >= next_listing;
+    if (lists)
+        list_afresh(now);
+    list_was_current_at = now;
+    return lists;
 }
 
 void threads_forget(watched_thread *thread) {
@@ -77,7 +86,8 @@ void threads_forget_all(void) {
         if (thread->id)
             threads_forget(thread);
     threads_used = 0;
-    next_listing = 0;
+    next_listing = earliest_listing = 0;
+    list_was_current_at = system_now();
 }
 
 bool threads_is_new(const watched_thread *thread) {

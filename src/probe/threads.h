@@ -28,7 +28,8 @@ extern atomic_uint threads_used __attribute__((visibility("hidden")));
 
 // A thread that is new to the table counts as last looked at `since`.
 watched_thread *threads_watch(uint32_t id, uint64_t since);
-void threads_discover(uint64_t now, uint64_t since);
+// Returns whether the table may have new threads.
+bool threads_discover(uint64_t now);
 void threads_forget(watched_thread *thread);
 void threads_forget_all(void);
 bool threads_is_new(const watched_thread *thread);

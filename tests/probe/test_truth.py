@@ -23,6 +23,11 @@ def test_busy_threads_share_the_budget_and_idle_ones_do_not_use_it(profiled):
     assert profile.counts["samples"] < 6 * 3000 / 4
 
 
+def test_short_lived_threads_get_their_share_beside_idle_ones(profiled):
+    # Some 300 looks for new threads give a standard deviation of two points.
+    assert profiled("workloads", "short_threads").share("short_thread") == pytest.approx(0.5, abs=0.1)
+
+
 def test_totals_stay_true_when_sampling_is_late(profiled):
     script = '"$0" busy 1500 & sleep 0.4; kill -STOP $!; sleep 0.6; kill -CONT $!; wait'
     assert profiled("sh", "-c", script, profiled.program("workloads")).weight("half") == pytest.approx(

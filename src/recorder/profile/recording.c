@@ -180,7 +180,7 @@ void recording_settle(recording *run, uint64_t open_tick_start, const shared_blo
     for (unsigned i = 0; i < run->held->len; i++)
         keep_outside_tick(run, &g_array_index(run->held, held_sample, i));
     windows_measure(&content->windows, content->end, content->server->history, &content->server->host);
-    if (!run->live)
+    if (!run->live || !content->counts[COUNT_SAMPLES])
         return;
     tree_clear_weights(content->tree);
     for (uint32_t slot = 0; slot < LIVE_BLOCK_SLOTS && content->allocator != ALLOCATOR_IN_EXECUTABLE;

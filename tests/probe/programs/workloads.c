@@ -63,6 +63,21 @@ SCENARIO(threads) {
         pthread_join(busy_ones[count], NULL);
 }
 
+FRAME static void *short_thread(void *unused) {
+    SPIN(3);
+    return unused;
+}
+
+// Half of the work is done by threads that last 3 ms.
+SCENARIO(short_threads) {
+    for (int idle = 0; idle < 60; idle++)
+        start_thread(idle_thread, "Sleeper");
+    FOR_MILLISECONDS(3000) {
+        pthread_join(start_thread(short_thread, NULL), NULL);
+        half(now_ms() + 3);
+    }
+}
+
 FRAME static void ordinary_work(void) {
     SPIN(5);
 }
@@ -225,9 +240,10 @@ SCENARIO(die) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario SCENARIOS[] = {
-        NAMED(periodic),  NAMED(busy),   NAMED(threads),  NAMED(ticks), NAMED(deep), NAMED(awkward_stacks),
-        NAMED(coroutine), NAMED(reload), NAMED(scribble), NAMED(die),   {0}};
+    static const scenario SCENARIOS[] = {NAMED(periodic),  NAMED(busy),          NAMED(threads),
+                                         NAMED(ticks),     NAMED(deep),          NAMED(awkward_stacks),
+                                         NAMED(coroutine), NAMED(reload),        NAMED(scribble),
+                                         NAMED(die),       NAMED(short_threads), {0}};
     int status = run_scenario(SCENARIOS, argv);
     return argc > 1 ? status : 2;
 }
