@@ -47,6 +47,7 @@ TICKWISE_API const char *tickwise_receive(void);
 //
 //   "tick", (owner, name, queue, handle): called with nothing, it passes getattr(owner, name) to
 //       tickwise_tick_next. It then calls handle(message or None) if there is a message or a queued item.
+//       It also lets allocation profiles see Python's small objects; a call after detaching undoes that.
 //   "pipe", (first, second): called with x, it returns second(first(x)).
 TICKWISE_API void *tickwise_python_builtin(const char *name, void *parts, void *(*find)(const char *name));
 

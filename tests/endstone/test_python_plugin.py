@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support.endstone import saved_in
+from support.endstone import saved_in, wait_until
 from support.spark import Profile
 
 SOURCE = """\
@@ -11,6 +11,15 @@ from endstone.plugin import Plugin
 class Quests(Plugin):
     api_version = "0.11"
 
+    kept = []
+
+    def leak(self):
+        self.kept.extend("x" * (200 + n % 2) for n in range(40_000))
+
+    def churn(self):
+        for n in range(40_000):
+            "x" * (200 + n % 2)
+
     def work(self):
         self.{step}()
 
@@ -19,6 +28,8 @@ class Quests(Plugin):
         while time.monotonic() < end:
             pass
 """
+PLUGIN = "next(plugin for plugin in loaded if hasattr(plugin, 'work'))"
+ALLOCATOR = "(ctypes.pythonapi.PyMem_GetAllocator(2, found := (ctypes.c_uint64 * 5)()), list(found))[1]"
 
 
 def install_quests(site, step):
@@ -38,7 +49,7 @@ def test_python_and_native_plugins_are_blamed_across_reloads(start_host, python)
         install_quests(host.folder / "site", step)
         host.type("reload()")
         host.spark("profiler start")
-        host.type("!plugin 200", "next(plugin for plugin in loaded if hasattr(plugin, 'work')).work()")
+        host.type("!plugin 200", f"{PLUGIN}.work()")
         said = host.spark("profiler stop --save-to-file", until=r"(?s)(?=.*Saved the)(?=.*plugin shops)")
         assert f"% plugin quests (endstone_quests.Quests.{step})" in said
         assert re.search(r"% plugin shops \(.*shops_restock\)", said)
@@ -46,3 +57,34 @@ def test_python_and_native_plugins_are_blamed_across_reloads(start_host, python)
         assert profile.weight("Quests.work", f"Quests.{step}") > 100 and not profile.weight(other)
         assert profile.data.class_sources["endstone_quests.Quests"] == "quests"
         assert profile.metadata.sources["quests"].version == "2"
+
+
+@pytest.mark.parametrize(
+    ("python", "allocator"), [("3.10", "pymalloc"), ("3.14", "pymalloc"), ("3.14", "malloc")]
+)
+def test_small_python_objects_are_counted_once(start_host, python, allocator):
+    host = start_host(python=python, variables={"PYTHONMALLOC": allocator})
+    install_quests(host.folder / "site", "reward")
+    host.type("reload()")
+    before, made = host.ask(ALLOCATOR), 40_000 * host.ask("('x' * 200).__sizeof__()")
+    for flag, churned in [("--alloc", made), ("--alloc-live-only", 0)]:
+        host.spark(f"profiler start {flag} --interval 8000")
+        host.type("!level 0", f"{PLUGIN}.leak(); {PLUGIN}.churn()")
+        profile = host.stop_to_file()
+        # The loops' own numbers and the list add a little.
+        assert 0.85 * made < profile.weight("Quests.leak") < 1.6 * made
+        assert 0.85 * churned <= profile.weight("Quests.churn") < 1.4 * churned + 50_000
+        wait_until(lambda: host.ask(ALLOCATOR) == before)
+
+
+def test_pythons_allocator_is_shared_with_tracemalloc_and_put_back(host):
+    before = host.ask(ALLOCATOR)
+    host.spark("profiler start --alloc-live-only")
+    wait_until(lambda: host.ask(ALLOCATOR) != before)
+    host.type("import tracemalloc; tracemalloc.start()")
+    for words in ["cancel", "start --alloc"]:
+        host.spark(f"profiler {words}")
+        host.type("!level 0")
+    assert host.ask("len([str(n) for n in range(9999)]) < tracemalloc.get_traced_memory()[1]")
+    host.type("tracemalloc.stop()", "!level 0", "disable()")
+    assert host.ask(ALLOCATOR) == before

@@ -66,13 +66,15 @@ class SparkPlugin(Plugin):
         self._probe, self._world = probe, World(self, probe)
         self._serves_placeholders = self._register_placeholders()
         take_news = partial(self._take_news, probe)
-        tick = probe.builtin("tick", self.server, "current_mspt", self._world.changes, take_news)
-        self.server.scheduler.run_task(self, tick, delay=0, period=1)
+        self._tick = probe.builtin("tick", self.server, "current_mspt", self._world.changes, take_news)
+        self.server.scheduler.run_task(self, self._tick, delay=0, period=1)
 
     def on_disable(self) -> None:
         probe, self._probe = self._probe, None
         if probe:
             probe.detach()
+            self._tick()  # takes out any hooks in Python's allocator
+            del self._tick
 
     def on_command(self, sender: CommandSender, command: Command, args: list[str]) -> bool:
         description = facts.describe_sender(sender, COMMAND_PERMISSIONS)

@@ -1,6 +1,8 @@
 // Two built-in functions for a host that embeds CPython; see tickwise_python_builtin. Unlike the rest of
 // this folder they call the interpreter, on a thread that holds the GIL, through its stable ABI.
+#include "probe/channel.h"
 #include "probe/exports.h"
+#include "probe/python/pools.h"
 
 #include <string.h>
 
@@ -18,6 +20,7 @@ static struct {
 
 static object tick(object parts, object no_argument) {
     (void)no_argument;
+    python_pools_watch(channel.mode == MODE_ALLOCATIONS || channel.mode == MODE_LEAKS);
     object milliseconds = api.attribute(api.item(parts, 0), api.item(parts, 1));
     if (!milliseconds)
         return NULL;
@@ -55,6 +58,7 @@ void *tickwise_python_builtin(const char *name, void *parts, void *(*find)(const
     *(void **)&api.call = find("PyObject_CallFunctionObjArgs");
     *(void **)&api.call_with_format = find("PyObject_CallFunction");
     *(void **)&api.release = find("Py_DecRef");
+    python_pools_prepare(find);
     object (*bind)(struct method_definition *, object self, object module);
     *(void **)&bind = find("PyCFunction_NewEx");
     for (size_t i = 0; i < sizeof METHODS / sizeof *METHODS; i++)

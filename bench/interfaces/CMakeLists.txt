@@ -1,0 +1,6 @@
+if(NOT TICKWISE_SYSTEM STREQUAL linux)
+  return()
+endif()
+add_executable(shapes shapes.c ../sampler/stacks.c)
+target_include_directories(shapes PRIVATE ../sampler ${PROJECT_SOURCE_DIR}/tests/probe/programs)
+target_link_libraries(shapes PRIVATE probe Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,144 @@
+"""The profiler through each interface, at a usual size and at ten times that. Arguments name the parts."""
+
+import importlib
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from measuring import BUILD, SCRATCH, Command, nanoseconds_run, output_of, row, under_tickwise
+
+# The tests' helpers, which are not typed.
+Host = importlib.import_module("support.endstone").Host
+Bytebin = importlib.import_module("support.bytebin").Bytebin
+
+SHAPES, TICKWISE = BUILD / "bench/shapes", BUILD / "bin/tickwise"
+MODES = {"time": under_tickwise(), "leaks": under_tickwise("--alloc-live-only")}
+
+
+def milliseconds(action: Callable[[], object], rounds: int = 1) -> float:
+    took = []
+    for _ in range(rounds):
+        start = time.perf_counter()
+        action()
+        took.append(time.perf_counter() - start)
+    return 1000 * statistics.median(took)
+
+
+def scaled(what: str, sizes: Sequence[int], measure: Callable[[int], float], unit: str = "ms") -> None:
+    row(
+        what.format(" and ".join(f"{size:,}" for size in sizes)),
+        ", ".join(f"{measure(n):.3g} {unit}" for n in sizes),
+    )
+
+
+def starting() -> None:
+    def added(prefix: Command, count: int) -> float:
+        script = ["sh", "-c", "env true;" * (count // 2)]
+        return milliseconds(partial(output_of, [*prefix, *script]), 3) - milliseconds(
+            partial(output_of, script), 3
+        )
+
+    for mode, prefix in MODES.items():
+        scaled(f"run, {mode}: added to a script of {{}} programs", [0, 20, 200], partial(added, prefix))
+
+
+def libraries() -> None:
+    source = next(BUILD.glob("tests/endstone_shops-*.so"))
+    copies = [shutil.copy(source, f"{SCRATCH.name}/plugin{number}.so") for number in range(1000)]
+
+    def loading(prefix: Command, count: int) -> float:
+        return float(output_of([*prefix, SHAPES, "libraries", *copies[:count]]).split()[0])
+
+    modes: dict[str, Command] = {"without": [], **MODES}
+    for mode, prefix in modes.items():
+        scaled(f"run, {mode}: loading {{}} libraries", [100, 1000], partial(loading, prefix))
+
+
+def threads() -> None:
+    def share(count: int) -> float:
+        command = [*under_tickwise(), SHAPES, "short_threads", str(count)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            assert process.stdout
+            process.stdout.readline()
+            (server,) = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
+            # The probe's thread is the first to start.
+            probe = sorted(Path(f"/proc/{server}/task").iterdir(), key=lambda task: int(task.name))[1]
+            tasks = [probe, Path(f"/proc/{process.pid}")]
+            before = sum(map(nanoseconds_run, tasks))
+            process.stdout.readline()
+            return (sum(map(nanoseconds_run, tasks)) - before) / 2e7
+
+    scaled("run: CPU with 100 new threads a second, beside {}", [100, 1000], share, "%")
+
+
+def commands() -> None:
+    command = [*under_tickwise(), SHAPES, "many_stacks"]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as run:
+
+        def spark(words: str) -> None:
+            output_of([TICKWISE, "spark", str(run.pid), *words.split()])
+
+        def fill(nodes: int) -> None:
+            assert run.stdin and run.stdout
+            run.stdin.write(b"%d\n" % (nodes // 64))
+            run.stdin.flush()
+            run.stdout.readline()
+
+        fill(0)
+        spark("profiler cancel")
+        for nodes in [100_000, 1_000_000]:
+            spark("profiler start --alloc-live-only --interval 1")
+            fill(nodes)
+            time.sleep(0.5)
+            took = [
+                f"{milliseconds(partial(spark, words)):.0f}"
+                for words in ["health", "profiler info", "profiler stop --save-to-file"]
+            ]
+            row(f"spark: health, info and stop at {nodes:,} nodes", ", ".join(took) + " ms")
+
+
+def api() -> None:
+    with Bytebin() as bytebin:
+        Path(SCRATCH.name, "config.toml").write_text(bytebin.config)
+        rounds = [output_of([SHAPES, "calls", TICKWISE, SCRATCH.name]).split()[:4] for _ in range(5)]
+    alone, attached, attaching, detaching = (
+        statistics.median(map(float, each)) for each in zip(*rounds, strict=True)
+    )
+    row("C API: a tick's three calls, without and with a recorder", f"{alone:.0f} ns, {attached:.0f} ns")
+    row("C API: attaching, detaching", f"{attaching:.1f} ms, {detaching:.1f} ms")
+
+
+def plugin() -> None:
+    for scale in [1, 10]:
+        with Bytebin() as bytebin:
+            host = Host(Path(SCRATCH.name) / f"host{scale}", BUILD, bytebin.config)
+            host.type("join('Op')", f"[join(f'Guest{{n}}', 30, []) for n in range({100 * scale})]")
+            host.type(f"spawn('minecraft:cow', {50_000 * scale})", f"load_chunks({10_000 * scale})")
+            host.spark("profiler start --alloc --interval 1")
+            host.type(f"!maze {1000 * scale}")
+            time.sleep(2)
+            host.ask("None")
+            host.type("timings = []")
+            took = [
+                f"{milliseconds(partial(host.spark, words, 'Op', until)):.0f}"
+                for words, until in [("health", "Disk"), ("profiler stop", "Open the")]
+            ]
+            longest = max(microseconds for _, microseconds in host.ask("timings")) / 1000
+            what = f"plugin, {100 * scale} players, {100_000 * scale:,} nodes: health, stop"
+            row(what, f"{', '.join(took)} ms; longest step {longest:.1f} ms")
+            host.shut_down()
+
+
+PARTS: list[Callable[[], None]] = [starting, libraries, threads, commands, api, plugin]
+
+if __name__ == "__main__":
+    for part in PARTS:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
