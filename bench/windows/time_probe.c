@@ -1,9 +1,9 @@
 // Times the unwinder beside StackWalk64, and the heap's hooks beside the unhooked calls.
+#include "platform.h"
 #include "probe/channel.h"
 #include "probe/system.h"
 #include "probe/windows/modules.h"
 #include "stack_walk64.h"
-#include "windows_scenario.h"
 
 enum {
     DEPTH = 64,
@@ -73,37 +73,60 @@ LEVEL(level_c, 300, level_d)
 LEVEL(level_b, 8, level_c)
 LEVEL(level_a, 120, level_b)
 
+static void *(*allocate_directly)(HANDLE, DWORD, size_t);
+static BOOL (*free_directly)(HANDLE, DWORD, void *);
+static HANDLE heap;
+
 static void allocate_and_free(void) {
     free(kept = malloc(64));
 }
 
-// The modes take turns, so that the machine's changes of pace touch them alike.
+static void hook_allocation_alone(void) {
+    free_directly(heap, 0, kept = HeapAlloc(heap, 0, 64));
+}
+
+static void hook_free_alone(void) {
+    HeapFree(heap, 0, kept = allocate_directly(heap, 0, 64));
+}
+
+static void enter_mode(profile_mode mode) {
+    channel.mode = mode;
+    system_set_hooks(mode);
+}
+
+// The two take turns, so that the machine's changes of pace touch them alike.
+static void time_hook(const char *name, profile_mode mode, void (*pair)(void)) {
+    double best[] = {1e18, 1e18};
+    for (unsigned round = 0; round < 2 * ROUNDS; round++) {
+        enter_mode(round % 2 ? mode : MODE_OFF);
+        double took = fastest(pair, PAIRS, 3);
+        best[round % 2] = took < best[round % 2] ? took : best[round % 2];
+        channel.shared->allocations.positions.tail = channel.shared->allocations.positions.head;
+    }
+    printf("  %-38s%8.1f %8.1f   target: 2, %s\n", name, best[0], best[1] - best[0],
+           best[1] - best[0] <= 2 ? "met" : "MISSED");
+}
+
 static void time_hooks(void) {
     static shared_block shared;
-    static const profile_mode MODES[] = {MODE_OFF, MODE_ALLOCATIONS, MODE_LEAKS};
-    static const char *const NAMES[] = {"unhooked", "--alloc", "--alloc-live-only"};
-    double best[] = {1e18, 1e18, 1e18};
     channel.shared = &shared;
     channel.interval = 524287;
     channel.generation = 1;
-    for (unsigned round = 0; round < 3 * ROUNDS; round++) {
-        channel.mode = MODES[round % 3];
-        system_set_hooks(MODES[round % 3]);
-        double took = fastest(allocate_and_free, PAIRS, 3);
-        best[round % 3] = took < best[round % 3] ? took : best[round % 3];
-        shared.allocations.positions.tail = shared.allocations.positions.head;
-    }
+    heap = GetProcessHeap();
+    allocate_directly = function_of(GetModuleHandleA("ntdll.dll"), "RtlAllocateHeap");
+    free_directly = function_of(GetModuleHandleA("ntdll.dll"), "RtlFreeHeap");
+    printf("An allocation and its free, in ns       unhooked     more\n");
+    time_hook("--alloc", MODE_ALLOCATIONS, allocate_and_free);
+    time_hook("--alloc-live-only, the allocation", MODE_LEAKS, hook_allocation_alone);
+    time_hook("--alloc-live-only, the free", MODE_LEAKS, hook_free_alone);
+    time_hook("--alloc-live-only, both", MODE_LEAKS, allocate_and_free);
     EXPECT(shared.allocations.positions.head > 0);
-    printf("malloc and free       ns     more\n  %-17s%8.1f\n", NAMES[0], best[0]);
-    for (unsigned mode = 1; mode < 3; mode++)
-        printf("  %-17s%8.1f %8.1f   target: 2, %s\n", NAMES[mode], best[mode], best[mode] - best[0],
-               best[mode] - best[0] <= 2 ? "met" : "MISSED");
 
     // The fastest runs above are those that happened to take no sample.
     channel.interval = 1;
     channel.generation++;
     fastest(allocate_and_free, PAIRS / 4, 1);
-    printf("  with a sample    %8.0f\n", fastest(allocate_and_free, 100, 20));
+    printf("  %-38s%17.0f\n", "with a sample", fastest(allocate_and_free, 100, 20));
 }
 
 int main(void) {

@@ -21,6 +21,7 @@ endif()
 
 if(TICKWISE_SYSTEM STREQUAL linux)
   add_executable(always_on_host host.c)
+  target_include_directories(always_on_host PRIVATE ../probe/programs ../probe/programs/linux)
   target_link_libraries(always_on_host PRIVATE probe)
   add_library(full_disk MODULE full_disk.c)
   target_link_libraries(full_disk PRIVATE ${CMAKE_DL_LIBS})

@@ -1,10 +1,15 @@
 import pytest
-from always_on.hosting import hosts
+from always_on.hosting import Host, hosts
+
+
+@pytest.fixture(scope="session")
+def host_kind():
+    return Host
 
 
 @pytest.fixture
-def start(build):
-    with hosts(build) as starter:
+def start(build, host_kind):
+    with hosts(build, host_kind) as starter:
         yield starter
 
 

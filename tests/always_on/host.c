@@ -4,15 +4,9 @@
 //
 // A line of input is a JSON message for the recorder, or "late", "leak", "free", "hang" or "abort".
 // Each message from the recorder is printed. The end of input is an orderly stop.
-#include <tickwise.h>
+#include "platform.h"
 
-#include <poll.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+#include <tickwise.h>
 
 #define STEP __attribute__((noinline))
 
@@ -23,12 +17,6 @@ enum {
 
 static void *volatile kept[BLOCKS], *volatile passing[BLOCKS];
 static volatile unsigned sink;
-
-static double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 STEP static void spin(double milliseconds) {
     for (double end = now_ms() + milliseconds; now_ms() < end;)
@@ -47,7 +35,7 @@ STEP static void late_work(void) {
 }
 
 STEP static void hang(void) {
-    sleep(600);
+    WAIT_MS(600000);
     sink += 3;
 }
 
@@ -90,14 +78,17 @@ int main(int argc, char **argv) {
     while (has_input) {
         tickwise_tick_begin();
         (is_late ? late_work : early_work)();
-        while (has_input && poll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, 0) > 0)
-            if ((has_input = fgets(line, sizeof line, stdin)))
-                obey(line, &is_late);
+        while ((has_input = read_line_if_ready(line, sizeof line)) && *line)
+            obey(line, &is_late);
         tickwise_tick_end();
-        for (const char *message; (message = tickwise_receive());)
+        for (const char *message; (message = tickwise_receive());) {
             puts(message);
+            // A command would wait half a second for this answer.
+            if (strstr(message, "\"want\"") && strstr(message, "\"world\""))
+                tickwise_send("{\"type\": \"world\"}");
+        }
         fflush(stdout);
-        usleep(45000);
+        WAIT_MS(45);
     }
     if (argc == 3)
         tickwise_detach();

@@ -65,12 +65,22 @@ def kill_together(*processes):
 
 
 class Host:
+    """A subclass runs the same tests under Wine."""
+
+    @staticmethod
+    def spell(path):
+        return str(path)
+
+    @staticmethod
+    def command_line(build, host, program, folder):
+        return [*(host or [build / "tests/always_on_host"]), program or build / "bin/tickwise", folder]
+
     def __init__(self, build, folder, environment=None, program=None, host=None, **settings):
         configure(folder, **settings)
         self.folder, self.messages, self.lines = folder, queue.Queue(), []
-        self.recorder_words = [b"recorder", os.fsencode(folder), b""]
+        self.recorder_words = [b"recorder", os.fsencode(self.spell(folder))]
         self.process = subprocess.Popen(
-            [*(host or [build / "tests/always_on_host"]), program or build / "bin/tickwise", folder],
+            self.command_line(build, host, program, folder),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={
@@ -96,7 +106,7 @@ class Host:
         """The one that this host started, known by its data folder."""
         for path in Path("/proc").glob("[0-9]*/cmdline"):
             with contextlib.suppress(OSError):
-                if path.read_bytes().split(b"\0")[1:] == self.recorder_words:
+                if path.read_bytes().rstrip(b"\0").split(b"\0")[1:] == self.recorder_words:
                     return int(path.parent.name)
         return None
 
@@ -134,12 +144,12 @@ class Host:
 
 
 @contextlib.contextmanager
-def hosts(build):
+def hosts(build, kind=Host):
     """Gives a function that starts a Host, and ends them all afterwards."""
     started = []
 
     def start(folder, **options):
-        started.append(Host(build, folder, **options))
+        started.append(kind(build, folder, **options))
         return started[-1]
 
     try:

@@ -47,7 +47,7 @@ def test_links_and_files_are_kept_across_restarts(start, folder, bytebin):
     (path,) = profiles(folder)
     lines = page(host)
     assert re.fullmatch(r"#1 Profiler by Server on \d{4}-\d\d-\d\d \d\d:\d\d:\d\d \(\d+ s ago\)", lines[1])
-    assert lines[2::2] == [f"  File: {path}", f"  Link: {link}"] and "by Steve" in lines[3]
+    assert lines[2::2] == [f"  File: {host.spell(path)}", f"  Link: {link}"] and "by Steve" in lines[3]
     saved = json.loads((folder / "activity.json").read_text())
     assert [item["user"]["isPlayer"] for item in saved] == [False, True]
     assert abs(saved[0]["time"] / 1000 - time.time()) < 100

@@ -153,21 +153,31 @@ def test_failures_are_told_and_leave_the_profile_running(host, folder, bytebin, 
     host.command("profiler open", "not running")
 
 
-def test_a_bare_host_name_means_tls_with_a_checked_certificate(start, tmp_path, bytebin):
+@pytest.fixture
+def secure_relay(tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*request.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
     with Relay(tls=tls) as relay:
-        settings = {"bytebinUrl": bytebin.url, "bytesocksHost": relay.host}
-        assert "certificate" in start(tmp_path / "a", **settings).command("profiler open", "could not be")
-        host = start(tmp_path / "b", environment={"SSL_CERT_FILE": str(certificate)}, **settings)
-        channel = Profile(bytebin.linked_in(open_live(host))).data.channel_info
-        client = ssl.create_default_context(cafile=certificate)
-        with connect(f"wss://{relay.host}/{channel.channel_id}", ssl=client, proxy=None) as socket:
-            assert Viewer(socket, channel, KEY).join("secure").client_id == "secure"
-        assert relay.channels[channel.channel_id][0].ping().wait(20)
+        yield relay, certificate
+
+
+def test_a_relay_with_an_unknown_certificate_is_refused(start, folder, bytebin, secure_relay):
+    host = start(folder, bytebinUrl=bytebin.url, bytesocksHost=secure_relay[0].host)
+    assert "certificate" in host.command("profiler open", "could not be")
+
+
+def test_a_bare_host_name_means_tls(start, folder, bytebin, secure_relay):
+    relay, certificate = secure_relay
+    settings = {"bytebinUrl": bytebin.url, "bytesocksHost": relay.host}
+    host = start(folder, environment={"SSL_CERT_FILE": str(certificate)}, **settings)
+    channel = Profile(bytebin.linked_in(open_live(host))).data.channel_info
+    client = ssl.create_default_context(cafile=certificate)
+    with connect(f"wss://{relay.host}/{channel.channel_id}", ssl=client, proxy=None) as socket:
+        assert Viewer(socket, channel, KEY).join("secure").client_id == "secure"
+    assert relay.channels[channel.channel_id][0].ping().wait(20)
 
 
 @pytest.mark.parametrize("flags", [[], ["--upload"]])

@@ -19,10 +19,10 @@ COMMANDS = {
 
 
 @pytest.fixture(scope="module")
-def killed(build, tmp_path_factory):
+def killed(build, host_kind, tmp_path_factory):
     """The folder that holds their data folders, and the time of the kill in milliseconds."""
     root = tmp_path_factory.mktemp("killed")
-    with hosts(build) as start:
+    with hosts(build, host_kind) as start:
         servers = {name: start(root / name) for name in COMMANDS}
         for name, host in servers.items():
             if COMMANDS[name]:
@@ -60,7 +60,7 @@ def recover(start, folder, kind):
     host = start(folder)
     line = host.hear("Recovered the profile")
     (path,) = profiles(folder, kind)
-    assert str(path) in line
+    assert host.spell(path) in line
     return host, Profile(path)
 
 
@@ -85,6 +85,12 @@ def test_a_tick_that_never_ended_is_in_the_recovered_profile(start, left):
     _, profile = recover(start, left("hang"), "profile-recovered-")
     assert profile.metadata.comment == "my title - Recovered after a kill"
     assert 4000 < profile.weight("hang") < 10_000 and profile.weight("early_work") > 200
+
+
+def test_a_tick_that_never_ended_was_saved_as_a_stall(killed):
+    (path,) = profiles(killed[0] / "hang", "stall-")
+    stall = Profile(path)
+    assert stall.weight("main", "hang") == stall.threads["Server thread"] > 2000
 
 
 @pytest.mark.parametrize(("name", "borrowed"), [("allocations", 512 << 20), ("leaks", 0)])

@@ -5,10 +5,13 @@ endif()
 # This puts the standard on the command line, where clang-tidy needs it.
 set(CMAKE_CXX_EXTENSIONS OFF)
 
+# A program that also builds for Windows has its Linux part in programs/linux/system_SOURCE.
 # The programs are built as servers are: optimised, without frame pointers, and never instrumented.
 function(test_program name source)
   cmake_parse_arguments(ARG "" "" "COMPILE;LINK" ${ARGN})
-  add_executable(${name} programs/${source})
+  file(GLOB system_part programs/linux/system_${source})
+  add_executable(${name} programs/${source} ${system_part})
+  target_include_directories(${name} PRIVATE programs programs/linux)
   target_compile_options(${name} PRIVATE -O2 -fomit-frame-pointer -fno-builtin ${ARG_COMPILE})
   target_link_libraries(${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS} ${ARG_LINK})
 endfunction()

@@ -8,24 +8,9 @@ import pytest
 pytestmark = pytest.mark.sanitized
 # So small that a block of a megabyte is always sampled, and weighs its size.
 EXACT = ["--interval", "20000"]
-ENTRY_POINTS = [
-    "malloc",
-    "calloc",
-    "realloc",
-    "reallocarray",
-    "memalign",
-    "aligned_alloc",
-    "posix_memalign",
-    "valloc",
-    "strdup",
-    "strndup",
-    "new",
-    "new_sized",
-    "new_array",
-    "new_nothrow",
-    "new_aligned",
-    "new_array_aligned",
-]
+ENTRY_POINTS = """malloc calloc realloc reallocarray memalign aligned_alloc posix_memalign valloc
+    strdup strndup wcsdup new new_sized new_nothrow new_aligned new_aligned_sized new_aligned_nothrow
+    new_array new_array_sized new_array_nothrow new_array_aligned new_array_wide new_array_wide_nothrow"""
 
 
 @pytest.mark.parametrize(("mode", "each"), [("--alloc", 2), ("--alloc-live-only", 1)])
@@ -46,9 +31,14 @@ def test_every_entry_point_counts_once_with_its_caller_as_the_leaf(profiled, pro
         "sh", "-c", preload, profiled.program(program), flags=[mode, *EXACT, "--thread", program]
     )
     assert "cannot be preloaded" not in profiled.result.stderr
-    assert profile.megabytes() == {f"with_{name}": each for name in ENTRY_POINTS}
+    assert profile.megabytes() == {f"with_{name}": each for name in ENTRY_POINTS.split()}
     assert not any(frame.startswith("libtickwise") for stack in profile.stacks for frame in stack)
     assert (profile.metadata.sampler_mode, profile.metadata.interval) == (1, 20000)
+
+
+@pytest.mark.parametrize(("mode", "each"), [("--alloc", 2), ("--alloc-live-only", 1)])
+def test_pvalloc_counts_once(profiled, mode, each):
+    assert profiled("allocations", "whole_pages", flags=[mode, *EXACT]).megabytes() == {"with_pvalloc": each}
 
 
 def test_estimates_are_unbiased_for_tiny_and_huge_blocks(profiled):
@@ -68,15 +58,18 @@ def test_blocks_are_followed_to_the_end(profiled):
         "failing_requests": 1,
         "move_block": 8,
         "then_not_resized": 1,
-        "then_freed_in_child": 1,
         "at_reused_address": 1,
     }
 
 
+def test_a_forked_child_changes_nothing_and_nor_does_a_size_that_overflows(profiled):
+    profile = profiled("allocations", "fork_and_overflowing_size", flags=["--alloc-live-only", *EXACT])
+    assert profile.megabytes() == {"then_freed_in_child": 1}
+
+
 def test_a_leak_is_named_after_a_kill(profiled):
-    profile = profiled(
-        "allocations", "leak_until_killed", flags=["--alloc-live-only"], status=-signal.SIGKILL
-    )
+    status = profiled.status_after(signal.SIGKILL)
+    profile = profiled("allocations", "leak_until_killed", flags=["--alloc-live-only"], status=status)
     assert profile.share("planted_leak") > 0.9
     assert profile.weight("planted_leak") == pytest.approx(40e6, rel=0.5)
 
@@ -121,7 +114,7 @@ def test_a_full_ring_drops_samples_and_invents_no_leak(profiled):
     profile = profiled("allocations", "overflow", flags=["--alloc-live-only", "--interval", "1000"])
     assert profile.counts["samples dropped, ring full"] > 100000
     assert f"{profile.counts['samples dropped, ring full']} samples were dropped" in profile.notes
-    assert profile.megabytes() == {"then_not_resized": 1}
+    assert profile.megabytes() == {"before_overflow": 1}
 
 
 @pytest.mark.parametrize("mode", ["--alloc", "--alloc-live-only"])

@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -33,7 +32,7 @@ def test_a_stripped_function_is_one_node_named_by_its_start(profiled, tmp_path):
     stripped = tmp_path / "server"
     subprocess.run(["strip", "-o", stripped, profiled.program("workloads")], check=True)
     listing = subprocess.check_output(["nm", profiled.program("workloads")], text=True)
-    start = int(re.search(r"(\w+) t half$", listing, re.M)[1], 16)
+    start = int(re.search(r"(\w+) T half$", listing, re.M)[1], 16)
     profile = profiled(stripped, "busy", "400", flags=FAST)
     assert profile.counts["incomplete stacks"] == 0
     names = [node.method_name.split()[0] for node in profile.data.threads[0].children]
@@ -43,10 +42,12 @@ def test_a_stripped_function_is_one_node_named_by_its_start(profiled, tmp_path):
 
 
 def test_a_library_that_is_replaced_under_the_same_name(profiled, tmp_path):
-    copies = [shutil.copy(profiled.program(f"lib{name}.so"), tmp_path) for name in ["first", "second"]]
+    copies = [profiled.copy(f"lib{name}.so", tmp_path) for name in ["first", "second"]]
     profile = profiled("workloads", "reload", tmp_path / "plugin.so", *copies, flags=FAST)
-    assert profile.counts["incomplete stacks"] == 0
-    assert profile.counts["stacks completed by searching"] < 0.02 * profile.counts["samples"]
+    assert profile.counts["incomplete stacks"] <= profiled.incomplete_share * profile.counts["samples"]
+    assert (
+        profile.counts["stacks completed by searching"] < profiled.searched_share * profile.counts["samples"]
+    )
     for function in ["first_work", "second_work"]:
         assert profile.share("main", "library_spin", function) > 0.3
 
@@ -59,7 +60,7 @@ def test_a_stack_that_cannot_be_finished_is_kept_marked_and_counted(profiled):
 
 def test_a_deep_stack_keeps_both_ends(profiled):
     profile = profiled("workloads", "deep", "1000", flags=FAST)
-    assert profile.share("_start", "main", "recurse", "(frames omitted)", "recurse", "half") > 0.9
+    assert profile.share(profiled.entry_point, "main", "recurse", "(frames omitted)", "recurse", "half") > 0.9
     assert max(map(len, profile.stacks)) == 301
 
 

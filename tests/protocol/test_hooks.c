@@ -86,6 +86,21 @@ static void only_the_blocks_still_held_are_live(void **state) {
     assert_int_equal(counted, PLACES);
 }
 
+static void *always_the_same_block(size_t size) {
+    (void)size;
+    return places;
+}
+
+static void an_unsampled_block_shows_that_its_address_was_freed_unseen(void **state) {
+    (void)state;
+    uint64_t slot;
+    hooked_malloc = (void *(*)(size_t))hook("malloc", (any_function *)always_the_same_block);
+    channel.shared = &shared;
+    assert_true(live_blocks_add(&shared, places, &slot));
+    assert_ptr_equal(hooked_malloc(0), places);
+    assert_int_equal(shared.live_blocks[slot], 0);
+}
+
 static void blocks_that_crowd_one_cell_are_all_found_again(void **state) {
     (void)state;
     enum {
@@ -124,6 +139,7 @@ static void distances_are_exponential(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_blocks_still_held_are_live),
+        cmocka_unit_test(an_unsampled_block_shows_that_its_address_was_freed_unseen),
         cmocka_unit_test(blocks_that_crowd_one_cell_are_all_found_again),
         cmocka_unit_test(distances_are_exponential),
     };

@@ -50,7 +50,8 @@ def test_signals_reach_the_command(profiled, number):
 
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGABRT, signal.SIGKILL])
 def test_a_crash_or_kill_still_gives_the_profile(profiled, tmp_path, number):
-    assert profiled("workloads", "die", int(number), status=-number, cwd=tmp_path).weight("half") > 150
+    status = profiled.status_after(number)
+    assert profiled("workloads", "die", int(number), status=status, cwd=tmp_path).weight("half") > 150
 
 
 @pytest.mark.parametrize(
@@ -119,9 +120,10 @@ def test_a_setuid_program_gets_a_message(profiled, tmp_path):
     assert "is setuid" in profiled.attempt(program).stderr
 
 
-@pytest.mark.parametrize(("command", "status"), [("no-such-program", 127), ("/etc/passwd", 126)])
-def test_a_command_that_cannot_run(profiled, command, status):
-    result = profiled.attempt(command)
+@pytest.mark.parametrize(("command", "status"), [("no-such-program", 127), ("./text.exe", 126)])
+def test_a_command_that_cannot_run(profiled, tmp_path, command, status):
+    (tmp_path / "text.exe").write_text("not a program")
+    result = profiled.attempt(command, cwd=tmp_path)
     assert result.returncode == status and f"Cannot run {command}" in result.stderr
 
 

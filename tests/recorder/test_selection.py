@@ -13,16 +13,16 @@ def roots(profiled, *flags):
 @pytest.mark.parametrize(
     ("flags", "expected"),
     [
-        ([], {"Worker (x2)", "Network", "ConnectionRecei", "Überwachung"}),
-        (["--not-combined"], {"Worker-1", "Worker #2", "Network", "ConnectionRecei", "Überwachung"}),
+        ([], {"Worker (x2)", "Network", "ConnectionReceive", "Überwachung"}),
+        (["--not-combined"], {"Worker-1", "Worker #2", "Network", "ConnectionReceive", "Überwachung"}),
         (["--thread", "network", "--thread", "üBERWACHUNG"], {"Network", "Überwachung"}),
-        (["--thread", "connectionreceive"], {"ConnectionRecei"}),
+        (["--thread", "connectionreceive"], {"ConnectionReceive"}),
         (["--thread", "worker.*", "--thread", "net", "--regex"], {"Worker (x2)"}),
         (["--combine-all", "--thread", "Network"], {"All (x2)"}),
     ],
 )
 def test_selection_and_grouping(profiled, flags, expected):
-    assert roots(profiled, *flags)[1] == expected
+    assert roots(profiled, *flags)[1] == {name[: profiled.longest_thread_name] for name in expected}
 
 
 def test_a_star_gives_threads_of_one_name_their_own_roots(profiled):

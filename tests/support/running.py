@@ -1,17 +1,33 @@
 """Runs programs under `tickwise run`."""
 
 import itertools
+import shutil
 import subprocess
+from pathlib import Path
 
 from support.spark import Profile
 
 
 class Runner:
+    """Tests that also run under Wine take what differs between the systems from here."""
+
+    entry_point, longest_thread_name = "_start", 15
+    # The shares of samples that may be incomplete, and completed by searching.
+    incomplete_share, searched_share = 0, 0.02
+
+    @staticmethod
+    def status_after(signal):
+        return -signal
+
     def __init__(self, build, folder):
         self.build, self.folder, self.numbers = build, folder, itertools.count()
 
     def program(self, name):
         return self.build / "tests" / name
+
+    def copy(self, name, folder):
+        """With all that its names need."""
+        return Path(shutil.copy(self.program(name), folder))
 
     def arguments(self, command, flags=()):
         """A command's first word may be the bare name of a test program."""

@@ -2,7 +2,8 @@ import os
 import subprocess
 
 import pytest
-from windows.wine import BUILD, WineRunner, under_wine, windows_path
+from always_on.conftest import folder, start  # noqa: F401
+from windows.wine import BUILD, WineHost, WineRunner, under_wine, windows_path
 
 
 @pytest.fixture(scope="session")
@@ -17,12 +18,23 @@ def wine_services():
         shell.stdin.write(b"exit\n")
 
 
+@pytest.fixture(scope="module")
+def wine_environment(wine_services):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LC_ALL", "C.UTF-8")
+        patch.setenv("WINEPATH", windows_path(BUILD / "bin"))
+        patch.delenv("SSL_CERT_FILE", raising=False)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def wine(wine_services, monkeypatch, tmp_path):
-    monkeypatch.setenv("LC_ALL", "C.UTF-8")
-    monkeypatch.setenv("WINEPATH", windows_path(BUILD / "bin"))
-    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+def wine(wine_environment, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def host_kind(wine_environment):
+    return WineHost
 
 
 @pytest.fixture

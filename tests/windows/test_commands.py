@@ -49,7 +49,7 @@ def test_a_killed_recorder_is_replaced(hosted, profiled):
     run(BUILD / "tests/hazards.exe", "kill_children", hosted.id)
     wait_until(hosted.answers)
     profile_for_a_while(hosted, "")
-    assert saved_profile(hosted, profiled.data).weight("ordinary_work") > 0
+    assert saved_profile(hosted, profiled.data).weight("half") > 0
 
 
 def test_a_recorder_that_is_missing_is_reported(profiled, tmp_path):

@@ -1,4 +1,6 @@
 import hashlib
+import os
+import pty
 import shutil
 import subprocess
 from pathlib import Path
@@ -19,9 +21,30 @@ def test_arguments_streams_and_status_pass_through(profiled):
     assert Profile(profiled.output).metadata.comment == 'a "quoted" one\\'
 
 
-@pytest.mark.parametrize(("ending", "status"), [("crash", 0xC000001D & 0xFF), ("kill", 9)])
-def test_a_crash_or_kill_still_gives_the_profile(profiled, ending, status):
-    assert profiled("workloads", "die", ending, status=status).weight("half") > 100
+def test_ctrl_c_reaches_the_server_once_and_its_shutdown_is_profiled(profiled):
+    keyboard, console = pty.openpty()
+    # As in a terminal, with the keys acting on all that runs there.
+    arguments = [
+        "env",
+        "--default-signal",
+        "setsid",
+        "--ctty",
+        *profiled.arguments(["hazards", "until_interrupted"]),
+    ]
+    with subprocess.Popen(arguments, stdin=console, stdout=subprocess.PIPE, stderr=console) as process:
+        assert process.stdout.readline().strip() == b"ready"
+        os.write(keyboard, b"\x03")
+        assert process.wait(60) == 9
+    os.close(keyboard)
+    os.close(console)
+    assert Profile(profiled.output).weight("until_interrupted", "spin") > 150
+
+
+def test_a_profile_replaces_a_file_that_is_open_for_a_moment(profiled):
+    arguments = profiled.arguments(["workloads", "busy", "100"])
+    with serving(under_wine(profiled.program("hazards"), "hold_open", profiled.output)):
+        subprocess.run(arguments, check=True)
+    assert Profile(profiled.output).weight("half") > 0
 
 
 def test_a_start_script_gives_the_servers_profile(profiled, tmp_path):
@@ -47,6 +70,11 @@ def test_no_lock_that_a_thread_holds_is_needed(profiled, flags):
     assert profiled("hazards", "locks", profiled.program("libfirst.so"), flags=flags).counts["samples"] > 0
 
 
+def test_a_program_may_freeze_every_other_thread(profiled):
+    profile = profiled("hazards", "freeze_other_threads", flags=["--interval", "0.1"], timeout=60)
+    assert profile.weight("freeze_other_threads") > 0
+
+
 def test_waits_are_not_cut_short(profiled):
     assert profiled("hazards", "waits", flags=["--interval", "0.5", "--include-sleeping"]).weight("waits") > 0
 
@@ -67,13 +95,6 @@ def test_the_server_goes_on_when_the_recorder_is_killed(profiled):
         server.process.kill()
         server.process.wait()
         assert not server.answers()
-
-
-@pytest.mark.parametrize(("command", "status"), [("no-such-program", 127), ("text.exe", 126)])
-def test_a_command_that_cannot_run(profiled, tmp_path, command, status):
-    (tmp_path / "text.exe").write_text("not a program")
-    result = profiled.attempt(command)
-    assert result.returncode == status and f"Cannot run {command}" in result.stderr
 
 
 def test_paths_with_spaces_and_other_letters_from_run_to_report(profiled, tmp_path):

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from windows.wine import BUILD, FOREIGN, run
 
 FAST = ["--interval", "1"]
@@ -36,11 +35,6 @@ def test_a_failed_unwind_shortens_the_sample(profiled):
     assert profile.weight("(incomplete stack)", "without_a_stack") > 0
 
 
-def test_a_deep_stack_keeps_both_ends(profiled):
-    profile = profiled("workloads", "deep", "1000", flags=FAST)
-    assert profile.share("RtlUserThreadStart", "main", "recurse", "(frames omitted)", "recurse", "half") > 0.5
-
-
 def test_a_sleeping_thread_has_its_exact_stack(profiled):
     waits = profiled("workloads", "ticks", flags=["--include-sleeping"]).under("wait_for_disk", "Sleep")
     assert waits
@@ -48,16 +42,6 @@ def test_a_sleeping_thread_has_its_exact_stack(profiled):
         names = [frame.split(".", 1)[1] for frame in stack[1:]]
         assert names[:2] == ["RtlUserThreadStart", "BaseThreadInitThunk"]
         assert names[names.index("main") :][:4] == ["main", "ticks", "wait_for_disk", "Sleep"]
-
-
-def test_a_library_that_is_replaced_under_the_same_name(profiled, tmp_path):
-    copies = []
-    for name in ["first", "second"]:
-        shutil.copy(BUILD / f"tests/{name}.pdb", tmp_path)
-        copies.append(Path(shutil.copy(BUILD / f"tests/{name}.dll", tmp_path)))
-    profile = profiled("workloads", "reload", tmp_path / "plugin.dll", *copies, flags=FAST)
-    for function in ["first_work", "second_work"]:
-        assert profile.share("main", "library_spin", function) > 0.2
 
 
 def test_without_a_pdb_names_are_exports_and_then_starts(profiled, tmp_path):
@@ -78,7 +62,7 @@ def test_without_a_pdb_names_are_exports_and_then_starts(profiled, tmp_path):
 
 
 def test_threads_are_named_by_their_descriptions(profiled):
-    profile = profiled("workloads", "threads", "800", "MC_SERVER", FOREIGN, "я" * 40)
+    profile = profiled("workloads", "threads", "800", "1", "MC_SERVER", FOREIGN, "я" * 40)
     assert {"MC_SERVER", FOREIGN, "я" * 31} <= set(profile.threads)
     assert profile.threads.get("Sleeper", 0) < 0.2 * profile.total
 
@@ -88,11 +72,3 @@ def test_a_thread_whose_cycle_count_stands_still_is_left_alone(profiled):
     assert int(profiled.result.stdout.split()[0]) <= 5
     assert profile.weight("sleep_for_ever") > 900
     assert profile.weight("counted_work") > 250 and profile.weight("counted_rest", "Sleep") > 250
-
-
-@pytest.mark.quiet
-def test_shares_are_true_in_a_strictly_periodic_loop(profiled):
-    profile = profiled("workloads", "periodic", "20", "4000", flags=FAST)
-    assert profile.total == pytest.approx(4000, rel=0.25)
-    for function, share in [("half", 0.5), ("three_tenths", 0.3), ("fifth", 0.2)]:
-        assert profile.share(function) == pytest.approx(share, abs=0.05)

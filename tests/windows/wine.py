@@ -3,10 +3,13 @@
 import contextlib
 import functools
 import os
+import shutil
+import signal
 import subprocess
 import time
 from pathlib import Path
 
+from always_on.hosting import Host
 from support.running import Runner
 
 BUILD = Path(__file__).resolve().parents[2] / "build/windows"
@@ -87,7 +90,24 @@ def serving(arguments):
         assert process.stdout.read() == "done\n"
 
 
+class WineHost(Host):
+    spell = staticmethod(windows_path)
+
+    @staticmethod
+    def command_line(build, host, program, folder):
+        return under_wine(BUILD / "tests/always_on_host.exe", TICKWISE, folder)
+
+
 class WineRunner(Runner):
+    entry_point, longest_thread_name = "RtlUserThreadStart", 63
+    # The programs keep reading the clock, and Wine's way into that call lies outside every module.
+    incomplete_share, searched_share = 0.05, 0.4
+
+    @staticmethod
+    def status_after(number):
+        """The low byte of an illegal instruction's code, abort's status, and the one given to the kill."""
+        return {signal.SIGSEGV: 0x1D, signal.SIGABRT: 3, signal.SIGKILL: 9}[number]
+
     @property
     def data(self):
         return self.folder / f"data of {FOREIGN}"
@@ -96,6 +116,10 @@ class WineRunner(Runner):
         """Takes the Linux programs' names."""
         name = str(name)
         return self.build / "tests" / (f"{name[3:-3]}.dll" if name.endswith(".so") else f"{name}.exe")
+
+    def copy(self, name, folder):
+        shutil.copy(self.program(name).with_suffix(".pdb"), folder)
+        return super().copy(name, folder)
 
     def arguments(self, command, flags=()):
         self.output = self.folder / f"{next(self.numbers)}.sparkprofile"

@@ -17,7 +17,7 @@ static bool may_be_replaced(const char *path, HANDLE file) {
     bool is_systems =
         system && !g_ascii_strncasecmp(path, system, strlen(system)) && path[strlen(system)] == '\\';
     LARGE_INTEGER size;
-    return g_str_has_suffix(lower, ".dll") && !is_systems && GetFileSizeEx(file, &size) &&
+    return !g_str_has_suffix(lower, ".exe") && !is_systems && GetFileSizeEx(file, &size) &&
            size.QuadPart <= LARGEST_COPY;
 }
 
@@ -72,13 +72,14 @@ void symbols_system_close(int descriptor) {
     _close(descriptor);
 }
 
+// Every read asks for this, and GetFileInformationByHandle would ask the volume as well.
 bool symbols_system_stamp(int descriptor, file_stamp *stamp) {
-    BY_HANDLE_FILE_INFORMATION status;
-    if (!GetFileInformationByHandle((HANDLE)_get_osfhandle(descriptor), &status))
+    HANDLE file = (HANDLE)_get_osfhandle(descriptor);
+    LARGE_INTEGER size;
+    FILETIME written;
+    if (!GetFileSizeEx(file, &size) || !GetFileTime(file, NULL, NULL, &written))
         return false;
-    *stamp = (file_stamp){(uint64_t)status.nFileSizeHigh << 32 | status.nFileSizeLow,
-                          (uint64_t)status.ftLastWriteTime.dwHighDateTime << 32 |
-                              status.ftLastWriteTime.dwLowDateTime};
+    *stamp = (file_stamp){size.QuadPart, (uint64_t)written.dwHighDateTime << 32 | written.dwLowDateTime};
     return true;
 }
 

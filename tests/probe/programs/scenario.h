@@ -53,7 +53,7 @@ typedef struct {
     void (*run)(char **arguments);
 } scenario;
 
-static inline int run_scenario(const scenario *scenarios, char **argv) {
+__attribute__((always_inline)) static inline int run_scenario(const scenario *scenarios, char **argv) {
     for (; scenarios->name; scenarios++) {
         if (argv[1] && strcmp(scenarios->name, argv[1]) == 0) {
             scenarios->run(argv + 2);

@@ -1,5 +1,5 @@
 // What a profiler could hang or change. This program does not link the probe, so it has to be injected.
-#include "windows_scenario.h"
+#include "platform.h"
 
 #include <fcntl.h>
 #include <io.h>
@@ -59,6 +59,54 @@ SCENARIO(locks) {
     is_over = true;
     for (size_t i = 0; i < ARRAYSIZE(threads); i++)
         pthread_join(threads[i], NULL);
+}
+
+static DWORD find_probe_thread(void) {
+    THREADENTRY32 thread = {.dwSize = sizeof thread};
+    HANDLE all = CreateToolhelp32Snapshot(TH32CS_SNAPTHREAD, 0);
+    for (bool has_more = Thread32First(all, &thread); has_more; has_more = Thread32Next(all, &thread))
+        if (thread.th32OwnerProcessID == GetCurrentProcessId() && thread.th32ThreadID != GetCurrentThreadId())
+            return thread.th32ThreadID;
+    return 0;
+}
+
+// As a hooking library does, with a handle that allows nothing else.
+FRAME SCENARIO(freeze_other_threads) {
+    HANDLE other = OpenThread(THREAD_SUSPEND_RESUME, false, find_probe_thread());
+    FOR_MILLISECONDS(700) {
+        SetLastError(12345);
+        EXPECT(SuspendThread(other) == 0 && ResumeThread(other) == 1 && GetLastError() == 12345);
+        SPIN(0.1);
+    }
+}
+
+// Reads a file until a moment after its replacement has been written, as a virus scanner might.
+SCENARIO(hold_open) {
+    FILE *file = fopen(arguments[0], "wb");
+    puts("0 ready");
+    fflush(stdout);
+    WIN32_FIND_DATAA part = {0};
+    for (; !part.nFileSizeLow; Sleep(10))
+        FindClose(FindFirstFileA("*.part", &part));
+    Sleep(200);
+    EXPECT(file && fclose(file) == 0);
+}
+
+static volatile LONG interrupts;
+
+static BOOL WINAPI note_interrupt(DWORD event) {
+    return event == CTRL_C_EVENT && InterlockedIncrement(&interrupts);
+}
+
+// Takes its time to shut down after Ctrl-C, as a server does.
+FRAME SCENARIO(until_interrupted) {
+    SetConsoleCtrlHandler(note_interrupt, true);
+    puts("ready");
+    fflush(stdout);
+    while (!interrupts) {
+    }
+    spin((void *)300);
+    exit(8 + interrupts);
 }
 
 SCENARIO(waits) {
@@ -197,8 +245,17 @@ SCENARIO(exit_during_suspension) {
 }
 
 int main(int argc, char **argv) {
-    static const scenario SCENARIOS[] = {
-        NAMED(locks),         NAMED(waits),        NAMED(end_with_last_thread),   NAMED(echo), NAMED(start),
-        NAMED(kill_children), NAMED(cycle_counts), NAMED(exit_during_suspension), {0}};
+    static const scenario SCENARIOS[] = {NAMED(locks),
+                                         NAMED(freeze_other_threads),
+                                         NAMED(hold_open),
+                                         NAMED(until_interrupted),
+                                         NAMED(waits),
+                                         NAMED(end_with_last_thread),
+                                         NAMED(echo),
+                                         NAMED(start),
+                                         NAMED(kill_children),
+                                         NAMED(cycle_counts),
+                                         NAMED(exit_during_suspension),
+                                         {0}};
     return argc > 1 ? run_scenario(SCENARIOS, argv) : 2;
 }

@@ -1,8 +1,8 @@
 // Checks the probe's unwinder at every instruction of some code, by single steps.
+#include "platform.h"
 #include "probe/random.h"
 #include "probe/windows/modules.h"
 #include "stack_walk64.h"
-#include "windows_scenario.h"
 
 #include <malloc.h>
 

@@ -1,0 +1,110 @@
+// Stacks and mishaps that only Linux has.
+#include "workloads.h"
+
+#include <sys/mman.h>
+#include <ucontext.h>
+
+FRAME static void read_clock(void) {
+    FOR_MILLISECONDS(200) {
+    }
+}
+
+FRAME static void call_stubs(void) {
+    FOR_MILLISECONDS(400)
+    for (int i = 0; i < 2000; i++)
+        pthread_testcancel();
+}
+
+FRAME static void in_handler(int number) {
+    SPIN(200 + 0 * number);
+}
+
+FRAME static void raise_signal(int flags) {
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler, .sa_flags = flags}, NULL);
+    raise(SIGUSR1);
+}
+
+FRAME static void on_alternate_stack(void) {
+    static char stack[1 << 16];
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+    raise_signal(SA_ONSTACK);
+}
+
+FRAME static void with_aligned_frame(int size) {
+    _Alignas(64) volatile char fixed[64] = {0};
+    volatile char variable[size];
+    variable[0] = fixed[0];
+    half(now_ms() + 100 + variable[0]);
+}
+
+FRAME static void with_huge_frame(void) {
+    volatile char buffer[1 << 20];
+    buffer[0] = 0;
+    half(now_ms() + 100 + buffer[0]);
+}
+
+FRAME static void after_trampoline(void) {
+    SPIN(200);
+}
+
+// As a hooking library or a JIT compiler makes: anonymous code with a frame of its own.
+FRAME static void through_generated_code(void) {
+    // sub $520, %rsp; call *%rdi; add $520, %rsp; ret
+    static const unsigned char CODE[] = {0x48, 0x81, 0xec, 8, 2, 0, 0, 0xff, 0xd7,
+                                         0x48, 0x81, 0xc4, 8, 2, 0, 0, 0xc3};
+    char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ((void (*)(void (*)(void)))memcpy(page + 64, CODE, sizeof CODE))(after_trampoline);
+}
+
+// Leaves old return addresses where the generated code's frame will be.
+FRAME static void litter(int depth) {
+    if (depth)
+        litter(depth - 1);
+}
+
+FRAME SCENARIO(awkward_stacks) {
+    read_clock();
+    call_stubs();
+    raise_signal(0);
+    on_alternate_stack();
+    with_aligned_frame(100);
+    with_huge_frame();
+    litter(3);
+    through_generated_code();
+}
+
+FRAME static void in_coroutine(void) {
+    SPIN(300);
+}
+
+// The stack ends at an unreadable page, so a walk that ran past its end would crash.
+SCENARIO(coroutine) {
+    enum {
+        SIZE = 1 << 16
+    };
+    char *stack = mmap(NULL, SIZE + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(stack + SIZE, 4096, PROT_NONE);
+    ucontext_t outside, inside;
+    getcontext(&inside);
+    inside.uc_stack = (stack_t){.ss_sp = stack, .ss_size = SIZE};
+    inside.uc_link = &outside;
+    makecontext(&inside, in_coroutine, 0);
+    swapcontext(&outside, &inside);
+}
+
+// Writes rubbish over the start of the block that it shares with the recorder, from this offset on.
+SCENARIO(scribble) {
+    char line[512], *block = NULL;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    while (maps && fgets(line, sizeof line, maps))
+        block = strstr(line, "memfd:tickwise") ? (char *)strtoul(line, NULL, 16) : block;
+    EXPECT(block && fclose(maps) == 0);
+    half(now_ms() + 500);
+    for (int round = 0; round < 30; round++) {
+        for (long at = strtol(arguments[0], NULL, 10); at < 1 << 21; at += random() % 64)
+            block[at] = (char)random();
+        fifth(now_ms() + 10);
+    }
+}
+
+const scenario SYSTEM_SCENARIOS[] = {NAMED(awkward_stacks), NAMED(coroutine), NAMED(scribble), {0}};
