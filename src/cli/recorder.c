@@ -1,5 +1,6 @@
 // tickwise recorder DATA_FOLDER, which the probe starts for a host that called tickwise_attach.
 #include "cli/cli.h"
+#include "recorder/activity.h"
 #include "recorder/commands/session.h"
 #include "recorder/recovery/recover.h"
 #include "recorder/upload.h"
@@ -27,6 +28,11 @@ int cli_recorder(int argc, char **argv) {
                                                         .may_upload = true,
                                                         .ended = on_ended,
                                                         .context = loop});
+    // There was no console left to tell at the time.
+    g_autofree char *crash = activity_recent_crash(argv[1]);
+    if (crash)
+        tell(owner->console,
+             GOLD "What the server did before it crashed or was killed is saved in " WHITE "%s", crash);
     recovery *earlier_runs = recovery_start(argv[1], owner->console);
     g_main_loop_run(loop);
     recovery_finish(earlier_runs);

@@ -8,7 +8,8 @@
 
 enum {
     MAX_ENTRIES = 1000,
-    MAX_OWN_ENTRIES = 100
+    MAX_OWN_ENTRIES = 100,
+    RECENT_SECONDS = 900,
 };
 
 // Our own entries have a limit of their own, so that a server that keeps stalling pushes out no one's link.
@@ -24,6 +25,15 @@ static void put_first(json_t *list, json_t *entry) {
         if (is_own ? ++own <= MAX_OWN_ENTRIES : ++others <= MAX_ENTRIES)
             json_array_append(list, each);
     }
+}
+
+char *activity_recent_crash(const char *data_folder) {
+    g_autoptr(json_t) list = stored_list_read(data_folder, ACTIVITY_NAME, NULL);
+    const json_t *newest = json_array_get(list, 0);
+    double age = (double)g_get_real_time() / G_USEC_PER_SEC -
+                 json_number_value(json_object_get(newest, "time")) / 1000;
+    bool is_wanted = g_str_equal(json_text(newest, "type"), "Crash profile") && age < RECENT_SECONDS;
+    return is_wanted ? g_strdup(json_text(json_object_get(newest, "data"), "value")) : NULL;
 }
 
 void activity_add(const char *data_folder, const sender *maker, const char *what, const char *place_kind,

@@ -11,3 +11,6 @@
 // of any trouble with the log.
 void activity_add(const char *data_folder, const sender *maker, const char *what, const char *place_kind,
                   const char *place, sender *to);
+
+// The crash profile's path, if that is the newest entry and from the last quarter of an hour. Or NULL.
+char *activity_recent_crash(const char *data_folder);

@@ -62,10 +62,11 @@ def test_a_stuck_tick_is_saved_and_stops_neither_commands_nor_a_timeout(host):
     assert Profile(finished).total > 9000
     console = host.expect("Saved the profile")
     assert str(stall) in console and saved_in(console) == finished
+    assert "No tick came for 5 seconds: 100% standin_host." in console
 
 
 @pytest.mark.parametrize("ending", [signal.SIGABRT, signal.SIGKILL])
-def test_a_crash_or_kill_leaves_what_was_recorded(host, bytebin, ending):
+def test_a_crash_or_kill_leaves_what_was_recorded(host, start_host, bytebin, ending):
     host.type("!plugin 500", "!level 0")
     host.ask("0")
     host.type("!crash 1") if ending == signal.SIGABRT else os.kill(host.pid, ending)
@@ -74,6 +75,7 @@ def test_a_crash_or_kill_leaves_what_was_recorded(host, bytebin, ending):
     (crash,) = host.files()
     assert crash.name.startswith("crash-") and Profile(crash).weight("shops_restock") > 300
     assert not bytebin.posts
+    assert str(crash) in start_host().expect("before it crashed")
 
 
 def test_an_orderly_shutdown_leaves_no_crash_file(host):

@@ -5,4 +5,4 @@ target_link_libraries(standin_host PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 
 # Named as Endstone names its copy of a plugin's library.
 add_library(standin_shops MODULE standin/shops.c)
-set_target_properties(standin_shops PROPERTIES PREFIX "" OUTPUT_NAME endstone_shops-1f3a5c7)
+set_target_properties(standin_shops PROPERTIES PREFIX "" OUTPUT_NAME endstone_shops-1f3a5c7e9b2d4680)

@@ -45,8 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int i = 0; i < PYTHON_FRAMES; i++)
         sample.python[i] = (python_frame){1, chosen.runners[i] % 4, 1, chosen.instructions[i]};
     uint32_t merged[NATIVE_FRAMES + PYTHON_FRAMES];
-    unsigned depth =
-        python_merge(names, PYTHON_FRAMES << SAMPLE_PYTHON_SHIFT, sample.native, NATIVE_FRAMES, merged);
+    unsigned depth = python_merge(names, PYTHON_FRAMES << SAMPLE_PYTHON_SHIFT, sample.native, NATIVE_FRAMES,
+                                  size % 2, merged);
     while (depth--) {
         const symbol_name *name = frames_name(frames, merged[depth]);
         g_autofree char *whole = g_strconcat(name->class_name, name->method_name, NULL);

@@ -87,6 +87,7 @@ def test_allocations_and_leaks(profiled, python):
     assert allocated.weight("<module>", "scratch") == pytest.approx(90e6, rel=0.05)
     live = profiled(python, PROGRAMS / "memory.py", flags=["--alloc", "--alloc-live-only", *flags])
     assert live.weight("Cache.fill") == pytest.approx(30e6, rel=0.05)
+    assert live.weight("Cache.fill", "Cache.fill:7") == pytest.approx(30e6, rel=0.05)
     assert live.weight("scratch") < 1e5
 
 

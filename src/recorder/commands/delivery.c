@@ -21,10 +21,11 @@ typedef struct {
     bool keeps_file;
 } pending_upload;
 
-static void tell_saved(const char *data_folder, sender *to, const char *path) {
+static void tell_saved(const char *data_folder, const char *viewer_url, sender *to, const char *path) {
     activity_add(data_folder, to, "Profiler", ACTIVITY_FILE, path, to);
     g_autofree char *shown = g_filename_display_name(path);
     announce(to, GOLD "Saved the profile as " WHITE "%s", shown);
+    announce(to, "To read it, drop the file on %s or give it to 'tickwise report'.", viewer_url);
 }
 
 static void pending_free(pending_upload *pending) {
@@ -56,7 +57,7 @@ static gboolean retry_saving(void *context) {
     g_autofree char *path = file_name_profile(pending->data_folder, "profile");
     if (!export_save(path, write_unsaved, pending, NULL))
         return G_SOURCE_CONTINUE;
-    tell_saved(pending->data_folder, pending->to, path);
+    tell_saved(pending->data_folder, pending->viewer_url, pending->to, path);
     pending_free(pending);
     return G_SOURCE_REMOVE;
 }
@@ -83,7 +84,7 @@ static void on_uploaded(void *context, const char *key, const char *failure) {
     else
         announce(pending->to, RED "The upload failed: %s.", failure);
     if (pending->path && (!key || pending->keeps_file))
-        tell_saved(pending->data_folder, pending->to, pending->path);
+        tell_saved(pending->data_folder, pending->viewer_url, pending->to, pending->path);
     else if (pending->path)
         g_unlink(pending->path);
     pending_free(pending);
@@ -146,7 +147,7 @@ bool deliver(session *owner, const profile *content, delivery how, sender *to) {
     if (how.upload && session_may_upload(owner, to) && start_upload(owner, content, path, how.path, to))
         return true;
     if (path)
-        tell_saved(owner->setup.data_folder, to, path);
+        tell_saved(owner->setup.data_folder, owner->config.viewer_url, to, path);
     return path;
 }
 

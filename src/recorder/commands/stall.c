@@ -1,6 +1,7 @@
 #include "recorder/commands/stall.h"
 
 #include "recorder/commands/delivery.h"
+#include "recorder/commands/spikes.h"
 
 static const uint64_t WATCH_AFTER = 2 * SECOND, SAVE_AFTER = 5 * SECOND;
 
@@ -12,6 +13,21 @@ static profile *new_stall_profile(session *owner, uint64_t now) {
         .comment = g_strdup("A stall: no tick for 5 seconds"),
     };
     return profile_new(&owner->process->facts, &options, now);
+}
+
+// As spike_cause words it.
+static char *tick_thread_cause(const profile *content) {
+    const call_tree *tree = content->tree;
+    uint32_t label = roots_labelled(content->roots, TICK_THREAD_LABEL);
+    g_autoptr(profile) part = profile_new_part(content, content->end);
+    g_autofree bool *is_own = g_new0(bool, tree->node_count);
+    for (uint32_t node = 1; node < tree->node_count; node++) {
+        tree_node place = tree->nodes[node];
+        is_own[node] = place.parent == TREE_TOP ? place.frame == label : is_own[place.parent];
+        if (is_own[node])
+            tree_add(part->tree, tree_copy_path(part->tree, tree, node), 0, tree_weight(tree, node, 0));
+    }
+    return spike_cause(part);
 }
 
 void stall_watch(session *owner, uint64_t now) {
@@ -32,8 +48,9 @@ void stall_watch(session *owner, uint64_t now) {
     }
     owner->stall_saved_after = process->last_tick_end;
     g_autofree char *path = deliver_unasked(owner, content, "stall");
+    g_autofree char *cause = tick_thread_cause(content);
+    tell(owner->console, RED "No tick came for 5 seconds" GRAY "%s", cause);
     if (path)
-        tell(owner->console,
-             RED "No tick came for 5 seconds." GRAY " Every thread's stack is saved in " WHITE "%s", path);
+        tell(owner->console, "Every thread's stack is saved in " WHITE "%s", path);
     g_clear_pointer(&process->snapshot, profile_free);
 }

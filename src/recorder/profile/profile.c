@@ -50,7 +50,8 @@ static unsigned resolve_stack(const profile *content, uint32_t flags, const uint
     else if (flags & SAMPLE_INCOMPLETE)
         frames[depth++] = FRAME_INCOMPLETE;
     if (sample_python_frames(flags))
-        return depth + python_merge(content->server->python, flags, addresses, count, frames + depth);
+        return depth + python_merge(content->server->python, flags, addresses, count,
+                                    options_mode(&content->options) != MODE_TIME, frames + depth);
     while (count--) {
         uint32_t frame = frames_at(content->server->frames, addresses[count] - 1);
         if (frame != FRAME_OF_PROBE)

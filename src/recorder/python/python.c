@@ -124,8 +124,22 @@ static bool is_plumbing(const python_names *names, uint64_t address) {
            address < names->interpreter.end;
 }
 
+static bool is_all_plumbing(python_names *names, const uint64_t *words, unsigned count) {
+    while (count && (is_plumbing(names, words[count - 1] - 1) ||
+                     frames_at(names->frames, words[count - 1] - 1) == FRAME_OF_PROBE))
+        count--;
+    return !count;
+}
+
+// A callee such as "Shop.open:14".
+static uint32_t line_as_frame(python_names *names, uint32_t function, int32_t line) {
+    const symbol_name *name = frames_name(names->frames, function);
+    g_autofree char *method = g_strdup_printf("%s:%d", name->method_name, line);
+    return frames_named(names->frames, name->class_name, method, "");
+}
+
 unsigned python_merge(python_names *names, uint32_t flags, const uint64_t *words, unsigned count,
-                      uint32_t *out) {
+                      bool is_allocation, uint32_t *out) {
     const python_frame *frames = (const python_frame *)(words + count);
     unsigned left = sample_python_frames(flags), depth = 0;
     int32_t calling_line = 0;
@@ -138,6 +152,11 @@ unsigned python_merge(python_names *names, uint32_t flags, const uint64_t *words
             out[depth++] =
                 frames_with_lines(names->frames, at.frame, (frame_lines){at.first_line, calling_line});
             calling_line = at.line;
+        }
+        // Which line allocated says more than how the interpreter went about it.
+        if (is_allocation && runs_python && !left && calling_line && is_all_plumbing(names, words, native)) {
+            out[depth] = line_as_frame(names, out[depth - 1], calling_line);
+            return depth + 1;
         }
         // What the innermost function has called stays, since it may be a sort, the collector or the GIL.
         // So does the thread's root, which the samples without Python frames share.

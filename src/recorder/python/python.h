@@ -15,7 +15,7 @@ bool python_take_record(python_names *names, const record_header *record, size_t
 // For a sample with Python frames: `count` native addresses, then those. Fills `out`, outermost first,
 // and returns how many there are, or 0 if the sample is damaged.
 unsigned python_merge(python_names *names, uint32_t flags, const uint64_t *words, unsigned count,
-                      uint32_t *out);
+                      bool is_allocation, uint32_t *out);
 
 // A sentence on why Python frames are missing, or NULL. `names` may be NULL.
 char *python_explain(const python_names *names);
