@@ -22,6 +22,36 @@ static bool parse_per(const char *word, report_per *per) {
     return false;
 }
 
+typedef struct {
+    const char *path;
+    spark_file *file;
+    GError *error;
+} side;
+
+static void *read_side(void *context) {
+    side *input = context;
+    input->file = spark_file_read(input->path, &input->error);
+    if (input->file)
+        g_clear_pointer(&input->file->bytes, g_bytes_unref);
+    return NULL;
+}
+
+// Reading is most of the work, so the two are read at once.
+static bool read_both(char **paths, spark_file **before, spark_file **after) {
+    side first = {.path = paths[0]}, second = {.path = paths[1]};
+    cli_progress("reading");
+    GThread *other = g_thread_new("read", read_side, &second);
+    read_side(&first);
+    g_thread_join(other);
+    if (first.error || second.error)
+        cli_say("%s", (first.error ? first.error : second.error)->message);
+    g_clear_error(&first.error);
+    g_clear_error(&second.error);
+    *before = first.file;
+    *after = second.file;
+    return *before && *after;
+}
+
 int cli_diff(G_GNUC_UNUSED int argc, char **argv) {
     g_autofree char *per_word = NULL;
     const GOptionEntry options[] = {
@@ -43,10 +73,10 @@ int cli_diff(G_GNUC_UNUSED int argc, char **argv) {
     if (!cli_report_parse(&command, argv, &request) || !parse_per(per_word, &per))
         return CLI_BAD_USAGE;
 
-    g_autoptr(spark_file) before = cli_report_read(request.inputs[0]);
-    g_autoptr(spark_file) after = before ? cli_report_read(request.inputs[1]) : NULL;
-    if (!after)
+    g_autoptr(spark_file) before = NULL, after = NULL;
+    if (!read_both(request.inputs, &before, &after))
         return CLI_FAILED;
+    cli_progress("comparing");
     g_autoptr(GError) error = NULL;
     g_autoptr(report_diff) diff = report_diff_new(before, after, per, &error);
     if (!diff) {

@@ -132,43 +132,28 @@ static bool say_results(GHashTable *modules) {
     return is_useful;
 }
 
-static bool save(const Spark__SamplerData *data, const char *path) {
-    size_t size = spark__sampler_data__get_packed_size(data);
-    g_autofree uint8_t *bytes = g_malloc(size + 1);
-    spark__sampler_data__pack(data, bytes);
+static bool save(const GString *profile, const char *path) {
     g_autoptr(GError) error = NULL;
-    if (!g_file_set_contents(path, (char *)bytes, size, &error))
+    if (!profile)
+        say_about("cannot write", path, "with names it would be larger than a profile may be");
+    else if (!g_file_set_contents(path, profile->str, (gssize)profile->len, &error))
         say_about("cannot write", path, error->message);
-    return !error;
-}
-
-// The reader checks the file; protobuf-c then keeps every field, known to us or not.
-static Spark__SamplerData *read_profile(const char *path) {
-    g_autoptr(spark_file) file = cli_report_read(path);
-    if (!file)
-        return NULL;
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(file->bytes, &size);
-    Spark__SamplerData *data = spark__sampler_data__unpack(NULL, size, bytes);
-    if (!data)
-        say_about("cannot read", path, "it is damaged");
-    return data;
+    return profile && !error;
 }
 
 int cli_symbolize(G_GNUC_UNUSED int argc, char **argv) {
     g_auto(request) asked = {0};
     if (!parse(argv, &asked))
         return CLI_BAD_USAGE;
-    Spark__SamplerData *data = read_profile(asked.profiles[0]);
-    if (!data)
+    g_autoptr(spark_file) file = cli_report_read(asked.profiles[0]);
+    if (!file)
         return CLI_FAILED;
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func((GDestroyNotify)source_free);
-    g_autoptr(GHashTable) modules = profile_unnamed_modules(data);
+    g_autoptr(GHashTable) modules = profile_unnamed_modules(file);
     cli_progress("reading symbols");
-    bool done = load_sources(&asked, sources) && assign_sources(&asked, sources, modules);
-    if (done)
-        profile_rename(data, modules);
-    done = done && say_results(modules) && save(data, asked.output);
-    spark__sampler_data__free_unpacked(data, NULL);
-    return done ? 0 : CLI_FAILED;
+    if (!load_sources(&asked, sources) || !assign_sources(&asked, sources, modules))
+        return CLI_FAILED;
+    cli_progress("naming");
+    g_autoptr(GString) named = profile_rename(file, modules);
+    return say_results(modules) && save(named, asked.output) ? 0 : CLI_FAILED;
 }

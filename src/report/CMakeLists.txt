@@ -1,5 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
   OUTPUT ${generated}/report/pprof.pb-c.c ${generated}/report/pprof.pb-c.h
@@ -30,4 +28,4 @@ tickwise_library(tickwise_report
     text.c
     text_diff.c
     text_tree.c
-  LINK tickwise_spark_read PkgConfig::JANSSON m)
+  LINK tickwise_spark_read m)

@@ -2,33 +2,17 @@
 
 #include "report/amount.h"
 
-#include <jansson.h>
 #include <string.h>
-
-// Parsed JSON takes tens of times its text. A week of tick periods fits.
-enum {
-    MAX_JSON_BYTES = 4 << 20
-};
 
 const char *report_mode_name(report_mode mode) {
     return (const char *[]){"time", "allocation", "leak"}[mode];
 }
 
-// NULL when absent or not JSON, which jansson's getters all accept.
-static json_t *extra(const Spark__SamplerMetadata *metadata, const char *key) {
-    for (size_t i = metadata->n_extra_platform_metadata; i--;) {
-        const char *text = metadata->extra_platform_metadata[i]->value;
-        if (!strcmp(metadata->extra_platform_metadata[i]->key, key))
-            return strlen(text) <= MAX_JSON_BYTES ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
-    }
-    return NULL;
-}
-
-static report_mode mode_of(const Spark__SamplerMetadata *metadata) {
-    if (metadata->sampler_mode != SPARK__SAMPLER_MODE__ALLOCATION)
+static report_mode mode_of(const spark_file *file) {
+    if (file->data->metadata->sampler_mode != SPARK__SAMPLER_MODE__ALLOCATION)
         return REPORT_TIME;
-    json_auto_t *mode = extra(metadata, "mode");
-    json_auto_t *endstone_leaks = extra(metadata, "Allocation live-only");
+    json_auto_t *mode = spark_file_extra(file, "mode");
+    json_auto_t *endstone_leaks = spark_file_extra(file, "Allocation live-only");
     bool leaks = !g_strcmp0(json_string_value(mode), "leaks") || json_is_true(endstone_leaks);
     return leaks ? REPORT_LEAKS : REPORT_ALLOCATIONS;
 }
@@ -108,8 +92,8 @@ static void add_remark(report_facts *facts, const char *prefix, const char *text
     g_ptr_array_add(facts->remarks, g_string_free(remark, false));
 }
 
-static void read_ticks(report_facts *facts, const Spark__SamplerMetadata *metadata) {
-    json_auto_t *ticks = extra(metadata, "ticks");
+static void read_ticks(report_facts *facts, const spark_file *file) {
+    json_auto_t *ticks = spark_file_extra(file, "ticks");
     double period = json_number_value(json_object_get(ticks, "period_ms"));
     if (period < 1 || period > G_MAXINT32)
         return;
@@ -130,8 +114,8 @@ static void read_ticks(report_facts *facts, const Spark__SamplerMetadata *metada
                                                         report_amount(REPORT_TIME, longest).text, when));
 }
 
-static char *counts_of(const Spark__SamplerMetadata *metadata) {
-    json_auto_t *counts = extra(metadata, "counts");
+static char *counts_of(const spark_file *file) {
+    json_auto_t *counts = spark_file_extra(file, "counts");
     GString *text = g_string_new(NULL);
     const char *label;
     const json_t *count;
@@ -146,8 +130,8 @@ static char *counts_of(const Spark__SamplerMetadata *metadata) {
     return g_string_free(text, false);
 }
 
-static char *executable_of(const Spark__SamplerMetadata *metadata) {
-    json_auto_t *modules = extra(metadata, "modules");
+static char *executable_of(const spark_file *file) {
+    json_auto_t *modules = spark_file_extra(file, "modules");
     const char *label;
     const json_t *module;
     json_object_foreach(modules, label, module) {
@@ -160,17 +144,17 @@ static char *executable_of(const Spark__SamplerMetadata *metadata) {
 report_facts report_facts_of(const spark_file *file) {
     const Spark__SamplerMetadata *metadata = file->data->metadata;
     report_facts facts = {
-        .mode = mode_of(metadata),
+        .mode = mode_of(file),
         .remarks = g_ptr_array_new_with_free_func(g_free),
-        .counts = counts_of(metadata),
-        .executable_hash = executable_of(metadata),
+        .counts = counts_of(file),
+        .executable_hash = executable_of(file),
         .longest_ticks = g_array_new(false, false, sizeof(double)),
     };
     measure(&facts, file);
     facts.title = title_of(&facts, metadata);
     add_remark(&facts, "Comment: ", metadata->comment);
-    read_ticks(&facts, metadata);
-    json_auto_t *notes = extra(metadata, "notes");
+    read_ticks(&facts, file);
+    json_auto_t *notes = spark_file_extra(file, "notes");
     for (size_t i = 0; i < json_array_size(notes); i++)
         add_remark(&facts, "Note: ", json_string_value(json_array_get(notes, i)));
     return facts;

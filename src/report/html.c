@@ -1,12 +1,11 @@
 // Writes the page, followed by its data: blocks of gzip in base64, where no name can become markup.
 //   facts    JSON
+//   names    for each function a line: its module, a tab, and the rest of its label
 //   nodes    for each node in depth-first order, three int32: depth, function, plugin or -1
-//   weights  for each node, float64: a count, then that many pairs of column and weight with callees
+//   weights  for each node, float32: a count, then that many pairs of column and weight with callees
 // A column is a time window, or a side of a diff.
 #include "report/deflater.h"
 #include "report/report.h"
-
-#include <jansson.h>
 
 // The build makes these from page/.
 extern const unsigned char report_page[];
@@ -58,18 +57,22 @@ static json_t *json_texts(const GPtrArray *texts) {
 // Writes everything but the weights. Takes `facts`.
 static void write_page(const spark_tree *tree, report_mode mode, json_t *facts, FILE *out) {
     fwrite(report_page, 1, report_page_size, out);
-    json_t *functions = json_array();
-    for (uint32_t i = 0; i < tree->function_count; i++) {
-        const spark_function *function = &tree->functions[i];
-        json_array_append_new(
-            functions, json_pack("[ss#]", function->label, function->label, (int)function->module_length));
-    }
-    json_object_update_new(facts, json_pack("{ss so so}", "mode", report_mode_name(mode), "functions",
-                                            functions, "plugins", json_texts(tree->plugins)));
+    json_object_update_new(
+        facts, json_pack("{ss so}", "mode", report_mode_name(mode), "plugins", json_texts(tree->plugins)));
     data_block block;
     begin_block(&block, "facts", out);
     json_dump_callback(facts, write_json, block.deflater, JSON_COMPACT);
     json_decref(facts);
+    end_block(&block);
+
+    begin_block(&block, "names", out);
+    for (uint32_t i = 0; i < tree->function_count; i++) {
+        const char *label = tree->functions[i].label, *rest = label + tree->functions[i].module_length;
+        report_deflater_write(block.deflater, label, rest - label);
+        report_deflater_write(block.deflater, "\t", 1);
+        report_deflater_write(block.deflater, rest, strlen(rest));
+        report_deflater_write(block.deflater, "\n", 1);
+    }
     end_block(&block);
 
     begin_block(&block, "nodes", out);
@@ -81,14 +84,16 @@ static void write_page(const spark_tree *tree, report_mode mode, json_t *facts, 
     end_block(&block);
 }
 
-static void write_weights(data_block *block, const double *weights, uint32_t columns) {
-    double count = 0;
-    for (uint32_t i = 0; i < columns; i++)
+// `record` has room for a count and for a pair for each column.
+static void write_weights(data_block *block, const double *weights, uint32_t columns, float *record) {
+    size_t count = 0;
+    for (uint32_t i = 0; i < columns; i++) {
+        record[1 + 2 * count] = (float)i;
+        record[2 + 2 * count] = (float)weights[i];
         count += weights[i] != 0;
-    report_deflater_write(block->deflater, &count, sizeof count);
-    for (uint32_t i = 0; i < columns; i++)
-        if (weights[i] != 0)
-            report_deflater_write(block->deflater, (double[]){i, weights[i]}, 2 * sizeof(double));
+    }
+    record[0] = (float)count;
+    report_deflater_write(block->deflater, record, (1 + 2 * count) * sizeof *record);
 }
 
 static json_t *json_windows(const spark_file *file, const report_facts *facts) {
@@ -117,8 +122,10 @@ void report_html(const spark_file *file, FILE *out) {
     data_block block;
     begin_block(&block, "weights", out);
     g_autofree double *weights = g_new(double, file->window_count);
+    g_autofree float *record = g_new(float, 1 + 2 * file->window_count);
     for (uint32_t i = 0; i < file->tree.node_count; i++)
-        write_weights(&block, weights, spark_file_window_weights(file, &file->tree.nodes[i], weights));
+        write_weights(&block, weights, spark_file_window_weights(file, &file->tree.nodes[i], weights),
+                      record);
     end_block(&block);
 }
 
@@ -132,7 +139,9 @@ void report_diff_html(const report_diff *diff, FILE *out) {
                out);
     data_block block;
     begin_block(&block, "weights", out);
+    float record[1 + 2 * REPORT_SIDES];
     for (uint32_t i = 0; i < after->node_count; i++)
-        write_weights(&block, (double[]){before->nodes[i].total, after->nodes[i].total}, REPORT_SIDES);
+        write_weights(&block, (double[]){before->nodes[i].total, after->nodes[i].total}, REPORT_SIDES,
+                      record);
     end_block(&block);
 }

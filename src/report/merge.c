@@ -1,41 +1,29 @@
 #include "report/merge.h"
 
+#include "spark/read_merge.h"
+
 #include <string.h>
 
 typedef struct {
-    uint32_t parent, function; // together they identify it
-    uint32_t plugin;
-    uint32_t size; // of its subtree
-    double total[REPORT_SIDES], self[REPORT_SIDES];
-} joined_node;
-
-typedef struct {
-    GStringChunk *texts;
+    spark_merger merger;
+    report_diff *diff;
+    const double *divisors;
     GArray *functions;
     GPtrArray *plugins;
     GHashTable *function_numbers, *plugin_numbers;
-    joined_node *nodes; // callers before callees; never moved, since `known_nodes` points into it
-    uint32_t node_count;
-    GHashTable *known_nodes;
+    uint32_t *functions_of[REPORT_SIDES], *plugins_of[REPORT_SIDES]; // a side's numbers -> the joined ones
+    uint32_t node_count, caller, depth;
 } joiner;
-
-static guint hash_node(gconstpointer key) {
-    const joined_node *node = key;
-    return node->parent * 0x9e3779b1u + node->function;
-}
-
-static gboolean same_node(gconstpointer first, gconstpointer second) {
-    const joined_node *a = first, *b = second;
-    return a->parent == b->parent && a->function == b->function;
-}
 
 // Numbers keys from 0 in the order that they come. Takes the key.
 static uint32_t number_of(GHashTable *numbers, char *key) {
-    void *number = GUINT_TO_POINTER(g_hash_table_size(numbers));
-    void *known;
-    if (g_hash_table_lookup_extended(numbers, key, NULL, &known))
-        number = known;
-    g_hash_table_insert(numbers, key, number);
+    void *number;
+    if (g_hash_table_lookup_extended(numbers, key, NULL, &number)) {
+        g_free(key);
+    } else {
+        number = GUINT_TO_POINTER(g_hash_table_size(numbers));
+        g_hash_table_insert(numbers, key, number);
+    }
     return GPOINTER_TO_UINT(number);
 }
 
@@ -53,15 +41,21 @@ static char *lasting_name(spark_function *function) {
     return g_strdup_printf("%.*s%s", (int)function->module_length, name, method);
 }
 
+// The guess after an address depends on what was sampled, so only the address counts. The fuller name is
+// shown.
 static uint32_t join_function(joiner *joined, spark_function function) {
-    g_autofree char *name = lasting_name(&function);
+    uint64_t address;
+    const char *guess = spark_function_address(&function, &address);
+    g_autofree char *name = guess ? g_strndup(function.name, guess - function.name) : lasting_name(&function);
     // Printable text has no line break.
     char *key = g_strconcat(function.is_thread ? "\n" : "", name, "\n", function.parameters, NULL);
     uint32_t number = number_of(joined->function_numbers, key);
     if (number == joined->functions->len) {
-        if (strcmp(name, function.name) != 0)
-            function.name = function.label = g_string_chunk_insert(joined->texts, name);
+        if (!guess && strcmp(name, function.name) != 0)
+            function.name = function.label = g_string_chunk_insert(joined->diff->texts, name);
         g_array_append_val(joined->functions, function);
+    } else if (guess && *guess) {
+        g_array_index(joined->functions, spark_function, number) = function;
     }
     return number;
 }
@@ -73,91 +67,78 @@ static uint32_t join_plugin(joiner *joined, char *name) {
     return number;
 }
 
-static joined_node *join_node(joiner *joined, uint32_t parent, uint32_t function) {
-    joined_node *fresh = &joined->nodes[joined->node_count];
-    *fresh = (joined_node){.parent = parent, .function = function, .plugin = SPARK_NONE, .size = 1};
-    joined_node *known = g_hash_table_lookup(joined->known_nodes, fresh);
-    if (known)
-        return known;
-    g_hash_table_add(joined->known_nodes, fresh);
-    joined->node_count++;
-    return fresh;
-}
-
-static void join_side(joiner *joined, const spark_tree *tree, int side, double divisor) {
-    g_autofree uint32_t *functions = g_new(uint32_t, tree->function_count);
-    g_autofree uint32_t *plugins = g_new(uint32_t, tree->plugins->len);
-    g_autofree uint32_t *path = g_new(uint32_t, SPARK_MAX_DEPTH + 1);
+static void join_names(joiner *joined, int side) {
+    const spark_tree *tree = joined->merger.trees[side];
+    joined->functions_of[side] = g_new(uint32_t, tree->function_count);
+    joined->plugins_of[side] = g_new(uint32_t, tree->plugins->len);
     for (uint32_t i = 0; i < tree->function_count; i++)
-        functions[i] = join_function(joined, tree->functions[i]);
+        joined->functions_of[side][i] = join_function(joined, tree->functions[i]);
     for (guint i = 0; i < tree->plugins->len; i++)
-        plugins[i] = join_plugin(joined, tree->plugins->pdata[i]);
-    for (uint32_t i = 0; i < tree->node_count; i++) {
-        const spark_node *node = &tree->nodes[i];
-        uint32_t parent = node->depth ? path[node->depth - 1] : SPARK_NONE;
-        joined_node *shared = join_node(joined, parent, functions[node->function]);
-        path[node->depth] = shared - joined->nodes;
-        shared->total[side] += node->total / divisor;
-        shared->self[side] += node->self / divisor;
-        if (node->plugin != SPARK_NONE)
-            shared->plugin = plugins[node->plugin];
-    }
+        joined->plugins_of[side][i] = join_plugin(joined, tree->plugins->pdata[i]);
 }
 
-// Puts the nodes in depth-first order: each takes the next free stretch of its caller's subtree.
-static void lay_out(joiner *joined, spark_tree trees[REPORT_SIDES]) {
-    for (uint32_t i = joined->node_count; i--;)
-        if (joined->nodes[i].parent != SPARK_NONE)
-            joined->nodes[joined->nodes[i].parent].size += joined->nodes[i].size;
-    g_autofree uint32_t *places = g_new(uint32_t, joined->node_count);
-    uint32_t next_root = 0;
-    for (uint32_t i = 0; i < joined->node_count; i++) {
-        const joined_node *node = &joined->nodes[i];
-        uint32_t parent = node->parent == SPARK_NONE ? SPARK_NONE : places[node->parent];
-        // A caller's `end` grows as its callees are placed.
-        uint32_t place = places[i] = parent == SPARK_NONE ? next_root : trees[0].nodes[parent].end;
-        for (int side = 0; side < REPORT_SIDES; side++) {
-            spark_tree *tree = &trees[side];
-            tree->nodes[place] = (spark_node){
-                .total = node->total[side],
-                .self = node->self[side],
-                .parent = parent,
-                .end = place + 1,
-                .depth = parent == SPARK_NONE ? 0 : tree->nodes[parent].depth + 1,
-                .function = node->function,
-                .plugin = node->plugin,
-            };
-            *(parent == SPARK_NONE ? &next_root : &tree->nodes[parent].end) = place + node->size;
-            tree->total += parent == SPARK_NONE ? node->total[side] : 0;
-        }
+static uint32_t joined_function(spark_merger *merger, int side, const spark_node *node) {
+    return ((joiner *)merger)->functions_of[side][node->function];
+}
+
+static void join_nodes(spark_merger *merger, spark_group group) {
+    joiner *joined = (joiner *)merger;
+    uint32_t place = joined->node_count++;
+    spark_node shape = {
+        .parent = joined->caller, .depth = joined->depth++, .function = group.key, .plugin = SPARK_NONE};
+    joined->caller = place;
+    spark_merge_callees(merger, group);
+    joined->caller = shape.parent;
+    joined->depth--;
+    shape.end = joined->node_count;
+
+    double total[REPORT_SIDES] = {0}, self[REPORT_SIDES] = {0};
+    for (uint32_t i = 0; i < group.count; i++) {
+        int side;
+        const spark_node *node = spark_merge_member(merger, group, i, &side);
+        total[side] += node->total / joined->divisors[side];
+        self[side] += node->self / joined->divisors[side];
+        if (node->plugin != SPARK_NONE)
+            shape.plugin = joined->plugins_of[side][node->plugin];
+    }
+    for (int side = 0; side < REPORT_SIDES; side++) {
+        spark_tree *tree = &joined->diff->trees[side];
+        shape.total = total[side];
+        shape.self = self[side];
+        tree->nodes[place] = shape;
+        tree->total += shape.parent == SPARK_NONE ? total[side] : 0;
     }
 }
 
 void report_merge(report_diff *diff, const spark_tree *const sides[REPORT_SIDES],
                   const double divisors[REPORT_SIDES]) {
     joiner joined = {
-        .texts = diff->texts,
+        .merger = {{sides[REPORT_BEFORE], sides[REPORT_AFTER]}, joined_function, join_nodes, NULL},
+        .diff = diff,
+        .divisors = divisors,
         .functions = g_array_new(false, false, sizeof(spark_function)),
         .plugins = g_ptr_array_new(),
         .function_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .plugin_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .nodes = g_new(joined_node, sides[REPORT_BEFORE]->node_count + sides[REPORT_AFTER]->node_count),
-        .known_nodes = g_hash_table_new(hash_node, same_node),
+        .caller = SPARK_NONE,
     };
     for (int side = 0; side < REPORT_SIDES; side++)
-        join_side(&joined, sides[side], side, divisors[side]);
-    g_hash_table_unref(joined.known_nodes);
+        join_names(&joined, side);
     g_hash_table_unref(joined.function_numbers);
     g_hash_table_unref(joined.plugin_numbers);
 
-    spark_tree shape = {.node_count = joined.node_count, .function_count = joined.functions->len};
-    shape.plugins = joined.plugins;
+    spark_tree shape = {.function_count = joined.functions->len, .plugins = joined.plugins};
     shape.functions = (spark_function *)g_array_free(joined.functions, false);
     spark_tree_label(&shape, diff->texts);
     for (int side = 0; side < REPORT_SIDES; side++) {
         diff->trees[side] = shape;
-        diff->trees[side].nodes = g_new0(spark_node, joined.node_count);
+        diff->trees[side].nodes =
+            g_new(spark_node, sides[REPORT_BEFORE]->node_count + sides[REPORT_AFTER]->node_count);
     }
-    lay_out(&joined, diff->trees);
-    g_free(joined.nodes);
+    spark_merge_threads(&joined.merger);
+    for (int side = 0; side < REPORT_SIDES; side++) {
+        diff->trees[side].node_count = joined.node_count;
+        g_free(joined.functions_of[side]);
+        g_free(joined.plugins_of[side]);
+    }
 }

@@ -3,6 +3,8 @@
 
 enum {
     BLOCK_OVERHEAD = 32, // what malloc and the list of blocks add
+    // Parsed JSON takes tens of times its text. A week of tick periods fits.
+    MAX_JSON_BYTES = 4 << 20,
 };
 
 bool spark_refuse(GError **error, const char *format, ...) {
@@ -116,6 +118,16 @@ spark_file *spark_file_read(const char *path, GError **error) {
         g_prefix_error(error, "cannot read %s: ", name);
     }
     return file;
+}
+
+json_t *spark_file_extra(const spark_file *file, const char *key) {
+    const Spark__SamplerMetadata *metadata = file->data->metadata;
+    for (size_t i = metadata->n_extra_platform_metadata; i--;) {
+        const char *text = metadata->extra_platform_metadata[i]->value;
+        if (!strcmp(metadata->extra_platform_metadata[i]->key, key))
+            return strlen(text) <= MAX_JSON_BYTES ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+    }
+    return NULL;
 }
 
 void spark_file_free(spark_file *file) {

@@ -1,9 +1,11 @@
 // Reads any spark profile: flat or nested, gzipped or not. The file is untrusted.
 #pragma once
 
+#include "spark/read_wire.h"
 #include "spark/spark.pb-c.h"
 
 #include <glib.h>
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -55,22 +57,29 @@ typedef struct {
     spark_tree tree;
     uint32_t window_count; // at least 1
 
-    GBytes *bytes;
+    GBytes *bytes; // only spark_file_message and spark_file_window_weights need them
     GStringChunk *texts;
     GPtrArray *data_blocks;
 } spark_file;
-
-// The file's content, decompressed. Gives up as soon as it cannot be a protobuf message.
-GBytes *spark_read_bytes(const char *path, GError **error);
 
 spark_file *spark_file_read(const char *path, GError **error);
 spark_file *spark_file_parse(GBytes *bytes, GError **error);
 void spark_file_free(spark_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spark_file, spark_file_free)
 
+// An entry of the metadata's extras. NULL when absent, very long or not JSON; jansson's getters accept that.
+json_t *spark_file_extra(const spark_file *file, const char *key);
+
 // Writes the node's weight in each window and returns how many it has: at most the file's
 // window_count. It weighs nothing in the rest.
 uint32_t spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights);
+
+// The node's encoded fields, or for NULL the profile's.
+wire_span spark_file_message(const spark_file *file, const spark_node *node);
+
+// For a function known only by address, as in "game.0x116d770 [a guess]": what follows the address. Else
+// NULL.
+const char *spark_function_address(const spark_function *function, uint64_t *address);
 
 // Adds the parameters to the labels of functions that share a name. A file's tree comes labelled.
 void spark_tree_label(spark_tree *tree, GStringChunk *texts);

@@ -6,6 +6,7 @@ typedef struct {
     uint32_t function;
     uint32_t plugin;
     bool plugin_is_by_method; // which outranks a line's
+    uint8_t texts[];          // the frame's, which are slow to reach all over a large file
 } known_frame;
 
 struct spark_frames {
@@ -141,6 +142,22 @@ static spark_function describe(spark_frames *frames, const spark_frame *frame) {
     return function;
 }
 
+static known_frame *known_frame_new(const spark_frame *frame, uint32_t function) {
+    known_frame *known = g_malloc(sizeof *known + wire_size(frame->class_name) +
+                                  wire_size(frame->method_name) + wire_size(frame->method_desc));
+    *known = (known_frame){.frame = *frame, .function = function, .plugin = SPARK_NONE};
+    wire_span *spans[] = {&known->frame.class_name, &known->frame.method_name, &known->frame.method_desc};
+    uint8_t *copy = known->texts;
+    for (size_t i = 0; i < G_N_ELEMENTS(spans); i++) {
+        size_t size = wire_size(*spans[i]);
+        if (size)
+            memcpy(copy, spans[i]->at, size);
+        *spans[i] = (wire_span){copy, copy + size};
+        copy += size;
+    }
+    return known;
+}
+
 bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_node *node, GError **error) {
     spark_file *file = frames->file;
     known_frame *known = g_hash_table_lookup(frames->known, frame);
@@ -150,9 +167,7 @@ bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_n
         if (!spark_reserve(&file->tree.functions, &frames->function_capacity, file->tree.function_count + 1,
                            sizeof *file->tree.functions, error))
             return false;
-        known = g_new(known_frame, 1);
-        *known =
-            (known_frame){.frame = *frame, .function = file->tree.function_count++, .plugin = SPARK_NONE};
+        known = known_frame_new(frame, file->tree.function_count++);
         g_hash_table_add(frames->known, known);
         file->tree.functions[known->function] = describe(frames, frame);
         blame_function(frames, known);
@@ -165,6 +180,16 @@ bool spark_frames_assign(spark_frames *frames, const spark_frame *frame, spark_n
         find_plugin(frames, frames->by_line, &node->plugin);
     }
     return true;
+}
+
+const char *spark_function_address(const spark_function *function, uint64_t *address) {
+    const char *method = function->name + function->module_length;
+    method += function->module_length && *method;
+    if (function->is_thread || !g_str_has_prefix(method, "0x") || !g_ascii_isxdigit(method[2]))
+        return NULL;
+    char *rest;
+    *address = g_ascii_strtoull(method, &rest, 16);
+    return !*rest || *rest == ' ' ? rest : NULL;
 }
 
 static void add_parameters(spark_function *function, GStringChunk *texts) {

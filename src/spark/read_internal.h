@@ -2,11 +2,6 @@
 #pragma once
 
 #include "spark/read.h"
-#include "spark/read_wire.h"
-
-enum {
-    SPARK_THREADS_FIELD = 2
-};
 
 // Sets the error and returns false.
 bool spark_refuse(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -14,6 +9,9 @@ bool spark_refuse_wire(GError **error, wire_status status);
 
 // Makes room for `count` elements. Unlike GArray it fails, rather than aborts, when memory runs out.
 bool spark_reserve(void *array_address, size_t *capacity, size_t count, size_t element_size, GError **error);
+
+// The file's content, decompressed. Gives up as soon as it cannot be a protobuf message.
+GBytes *spark_read_bytes(const char *path, GError **error);
 
 // Fills in the nodes and functions. `threads` holds the address of each ThreadNode's length prefix.
 bool spark_read_tree(spark_file *file, const GArray *threads, GError **error);

@@ -23,9 +23,14 @@ enum {
     FIELD_COUNT = 10
 };
 static const role thread_roles[FIELD_COUNT] = {
-    [1] = METHOD, [2] = TIME, [3] = CHILD, [4] = TIMES, [5] = REFS};
+    [SPARK_THREAD_NAME] = METHOD, [SPARK_THREAD_TIME] = TIME, [SPARK_THREAD_CHILD] = CHILD,
+    [SPARK_THREAD_TIMES] = TIMES, [SPARK_THREAD_REFS] = REFS,
+};
 static const role node_roles[FIELD_COUNT] = {
-    [1] = TIME, [2] = CHILD, [3] = CLASS, [4] = METHOD, [6] = LINE, [7] = DESC, [8] = TIMES, [9] = REFS};
+    [SPARK_NODE_TIME] = TIME,     [SPARK_NODE_CHILD] = CHILD, [SPARK_NODE_CLASS] = CLASS,
+    [SPARK_NODE_METHOD] = METHOD, [SPARK_NODE_LINE] = LINE,   [SPARK_NODE_DESC] = DESC,
+    [SPARK_NODE_TIMES] = TIMES,   [SPARK_NODE_REFS] = REFS,
+};
 
 #define BIT(type) (1u << (type))
 static const unsigned allowed_types[] = {
@@ -77,6 +82,10 @@ static wire_span message_at(wire_span bytes, uint32_t offset) {
     return message;
 }
 
+wire_span spark_file_message(const spark_file *file, const spark_node *node) {
+    return node ? message_at(all_bytes(file), node->offset) : all_bytes(file);
+}
+
 static role role_of(const wire_field *field, bool is_thread) {
     return field->number < FIELD_COUNT ? (is_thread ? thread_roles : node_roles)[field->number] : UNKNOWN;
 }
@@ -106,9 +115,11 @@ static bool read_refs(tree_reader *reader, wire_span packed) {
 }
 
 static bool add_weights(tree_reader *reader, wire_span packed, double *sum) {
-    for (double weight; wire_double(&packed, &weight); *sum += weight)
+    double total = *sum;
+    for (double weight; wire_double(&packed, &weight); total += weight)
         if (!(weight >= 0 && weight <= MAX_WEIGHT))
             return spark_refuse(reader->error, "it is damaged: a node weighs %g", weight);
+    *sum = total;
     return !wire_size(packed) || spark_refuse_wire(reader->error, WIRE_INVALID);
 }
 
@@ -173,6 +184,7 @@ static bool push(tree_reader *reader, uint32_t offset, uint32_t parent) {
     if (!spark_reserve(&reader->pending, &reader->pending_capacity, reader->pending_count + 1,
                        sizeof *reader->pending, reader->error))
         return false;
+    __builtin_prefetch(reader->bytes.at + offset);
     reader->pending[reader->pending_count++] = (pending_node){offset, parent};
     return true;
 }
@@ -259,7 +271,7 @@ bool spark_read_tree(spark_file *file, const GArray *threads, GError **error) {
 }
 
 uint32_t spark_file_window_weights(const spark_file *file, const spark_node *node, double *weights) {
-    wire_span rest = message_at(all_bytes(file), node->offset);
+    wire_span rest = spark_file_message(file, node);
     uint32_t count = 0;
     for (wire_field field; wire_next(&rest, &field) == WIRE_OK;)
         if (role_of(&field, node->parent == SPARK_NONE) == TIMES)

@@ -7,6 +7,27 @@
 #include <stdint.h>
 #include <string.h>
 
+// TIME, and a node's CHILD, belong to the older layout.
+enum {
+    SPARK_THREADS_FIELD = 2,
+
+    SPARK_THREAD_NAME = 1,
+    SPARK_THREAD_TIME = 2,
+    SPARK_THREAD_CHILD = 3,
+    SPARK_THREAD_TIMES = 4,
+    SPARK_THREAD_REFS = 5,
+
+    SPARK_NODE_TIME = 1,
+    SPARK_NODE_CHILD = 2,
+    SPARK_NODE_CLASS = 3,
+    SPARK_NODE_METHOD = 4,
+    SPARK_NODE_PARENT_LINE = 5,
+    SPARK_NODE_LINE = 6,
+    SPARK_NODE_DESC = 7,
+    SPARK_NODE_TIMES = 8,
+    SPARK_NODE_REFS = 9,
+};
+
 typedef struct {
     const uint8_t *at;
     const uint8_t *end;
@@ -63,7 +84,7 @@ static inline wire_status wire_bytes(wire_span *span, wire_span *content) {
     return status == WIRE_OK ? wire_take(span, size, content) : status;
 }
 
-static inline wire_status wire_next(wire_span *span, wire_field *field) {
+__attribute__((always_inline)) static inline wire_status wire_next(wire_span *span, wire_field *field) {
     uint64_t tag, ignored;
     wire_status status = wire_varint(span, &tag);
     if (status != WIRE_OK)
@@ -84,6 +105,26 @@ static inline wire_status wire_next(wire_span *span, wire_field *field) {
         return status;
     }
     return WIRE_INVALID;
+}
+
+// Finds the last field with this number.
+static inline bool wire_find(wire_span message, uint64_t number, wire_field *found) {
+    bool has_one = false;
+    for (wire_field field; wire_next(&message, &field) == WIRE_OK;)
+        if (field.number == number) {
+            *found = field;
+            has_one = true;
+        }
+    return has_one;
+}
+
+// The value of an integer field, or 0.
+static inline uint64_t wire_number(wire_span message, uint64_t number) {
+    wire_field field;
+    uint64_t value = 0;
+    if (wire_find(message, number, &field) && field.type == WIRE_VARINT)
+        wire_varint(&field.content, &value);
+    return value;
 }
 
 static inline bool wire_double(wire_span *span, double *value) {

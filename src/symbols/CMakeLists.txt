@@ -2,7 +2,6 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(ZLIB REQUIRED)
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 tickwise_library(tickwise_symbols
   SOURCES
@@ -25,5 +24,5 @@ endif()
 set_source_files_properties(image.c PROPERTIES COMPILE_DEFINITIONS TICKWISE_IMAGE_FORMATS=${formats})
 
 tickwise_library(tickwise_symbolize
-  SOURCES exact/assign.c exact/merge.c exact/profile.c
-  LINK tickwise_symbols tickwise_spark PkgConfig::JANSSON)
+  SOURCES exact/assign.c exact/profile.c exact/rewrite.c
+  LINK tickwise_symbols tickwise_spark_read)

@@ -41,8 +41,9 @@ void symbol_table_free(symbol_table *table) {
 
 void symbol_table_add(symbol_table *table, uint64_t address, uint64_t size, symbol_rank rank, uint32_t key) {
     symbol added = {address, MIN(size, MAX_SIZE), rank, key};
+    size_t count = table->symbols->len;
+    table->sorted &= !count || symbol_table_address(table, count - 1) < address;
     g_array_append_val(table->symbols, added);
-    table->sorted = false;
 }
 
 size_t symbol_table_count(const symbol_table *table) {

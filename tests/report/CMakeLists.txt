@@ -1,4 +1,4 @@
-tickwise_fuzzer(spark_read tickwise_report)
+tickwise_fuzzer(spark_read tickwise_report tickwise_symbolize)
 
 if(TICKWISE_SANITIZE)
   find_program(PROTOC protoc REQUIRED)

@@ -69,6 +69,16 @@ def test_what_differs_between_runs_is_no_change(diff):
     assert "No function shrank" in text
 
 
+def test_an_address_matches_whatever_is_guessed_about_it(diff):
+    guessed = "0x10 [sampled caller?: under Level::tick]"
+    before, after = (
+        make_profile({("main", ("game", name)): weight}, mode="leaks")
+        for name, weight in [("0x10", 5), (guessed, 7)]
+    )
+    assert f"+2 B        5 B        7 B  game.{guessed}" in diff(before, after)
+    assert f"-2 B        7 B        5 B  game.{guessed}" in diff(after, before)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_random_trees_change_by_the_sums_of_their_stacks(diff, seed):
     chance = random.Random(seed)

@@ -244,6 +244,27 @@ def test_endstone_addresses_within_one_function_become_one_node(symbolize, outpu
     assert read_tree(output)[0][:2] == ("main", 2)
 
 
+def test_merging_keeps_lines_windows_threads_and_unknown_fields(symbolize, output, game, tmp_path):
+    main, unknown_field = game["main"], b"\xf8\x7f\x2a"
+    stacks = [[hex(main + 1), "on_tick"], [hex(main + 2), "on_tick"], [hex(main + 3), "on_tick"]]
+    path = endstone_profile(tmp_path / "endstone.sparkprofile", game.stripped, stacks)
+    data = MESSAGES["spark.SamplerData"].FromString(path.read_bytes())
+    data.time_windows.extend([1, 2])
+    nodes = data.threads[0].children
+    nodes[1].line_number, nodes[3].line_number, nodes[5].line_number = 7, 8, 7
+    nodes[0].MergeFromString(unknown_field)
+    nodes[4].times.append(5)
+    data.threads.add(name="Idle")
+    data.threads.add().CopyFrom(data.threads[0])
+    path.write_bytes(data.SerializeToString())
+    symbolize(path, game.full, game.stripped)
+    first, idle, second = MESSAGES["spark.SamplerData"].FromString(output.read_bytes()).threads
+    assert (idle, second) == (data.threads[1], first)
+    rows = [(node.method_name, node.line_number, list(node.times)) for node in first.children]
+    assert rows == [("on_tick", 7, [2]), ("on_tick", 8, [1]), ("main", 0, [3, 5])]
+    assert first.children[2].SerializeToString().endswith(unknown_field)
+
+
 def test_a_pdb_names_a_windows_profile(symbolize, output, windows_game, other_windows_game, tmp_path):
     game = windows_game
     stacks = [[hex(game["main"] + 20), hex(game["?tick@Level"] + 3)]]

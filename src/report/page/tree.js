@@ -1,5 +1,8 @@
 // The call tree, in flat arrays so that a million nodes stay quick. html.c describes the data.
 
+// Less than this part of a node is what rounding leaves when its callees are subtracted.
+const ROUNDING = 2e-7;
+
 async function readBlock(name) {
   const text = atob(document.getElementById(`data-${name}`).textContent);
   const bytes = new Uint8Array(text.length);
@@ -30,11 +33,15 @@ class Tree {
   }
 
   static async read() {
-    const [facts, nodes, weights] = await Promise.all(["facts", "nodes", "weights"].map(readBlock));
+    const [facts, names, nodes, weights] = await Promise.all(
+      ["facts", "names", "nodes", "weights"].map(readBlock),
+    );
+    const lines = (await names.text()).split("\n").slice(0, -1);
+    const functions = lines.map((line) => [line.replace("\t", ""), line.slice(0, line.indexOf("\t"))]);
     return new Tree(
-      await facts.json(),
+      { ...(await facts.json()), functions },
       new Int32Array(await nodes.arrayBuffer()),
-      new Float64Array(await weights.arrayBuffer()),
+      new Float32Array(await weights.arrayBuffer()),
     );
   }
 
@@ -66,7 +73,7 @@ class Tree {
     for (let node = 1; node < this.size; node++) callees[this.parent[node]] += total[node];
     total[0] = callees[0];
     const self = total.map((weight, node) =>
-      weight - callees[node] > weight * 1e-9 ? weight - callees[node] : 0,
+      weight - callees[node] > weight * ROUNDING ? weight - callees[node] : 0,
     );
     return {
       total,

@@ -1,9 +1,9 @@
 #include "symbols/exact/profile.h"
 
+#include "symbols/exact/rewrite.h"
 #include "symbols/text.h"
 
 #include <jansson.h>
-#include <stdlib.h>
 
 // What EndstoneMC/spark writes: the key of its server's hash, and a field that it adds to a frame whose
 // name it has moved to the start of the function.
@@ -16,16 +16,6 @@ typedef struct {
     uint64_t address;
     symbol_name name;
 } unnamed_frame;
-
-// "0x116d770", perhaps followed by a guess.
-static bool frame_address(const Spark__StackTraceNode *node, uint64_t *address) {
-    const char *name = node->method_name;
-    if (!g_str_has_prefix(name, "0x") || !g_ascii_isxdigit(name[2]))
-        return false;
-    char *end;
-    *address = g_ascii_strtoull(name, &end, 16);
-    return !*end || *end == ' ';
-}
 
 static void free_frame(void *frame) {
     symbol_name_clear(&((unnamed_frame *)frame)->name);
@@ -57,24 +47,32 @@ static profiled_module *module_named(GHashTable *modules, const char *class_name
     return module;
 }
 
-static void add_frame(GHashTable *modules, const Spark__StackTraceNode *node) {
-    unnamed_frame frame = {0};
-    if (!frame_address(node, &frame.address))
-        return;
-    profiled_module *module = module_named(modules, node->class_name);
-    for (size_t i = 0; i < node->base.n_unknown_fields; i++)
-        module->has_starts |= node->base.unknown_fields[i].tag == ENDSTONE_FUNCTION_FIELD;
-    if (g_hash_table_contains(module->frames, &frame.address))
-        return;
-    g_hash_table_add(module->frames, g_memdup2(&frame, sizeof frame));
-    g_array_append_val(module->addresses, frame.address);
+// The module of a function that is known only by address, or NULL.
+static profiled_module *module_of(GHashTable *modules, const spark_function *function, uint64_t *address) {
+    if (!spark_function_address(function, address))
+        return NULL;
+    g_autofree char *class_name = g_strndup(function->name, function->module_length);
+    return module_named(modules, class_name);
 }
 
-static json_t *extra_metadata(const Spark__SamplerMetadata *metadata, const char *key) {
-    for (size_t i = 0; metadata && i < metadata->n_extra_platform_metadata; i++)
-        if (!strcmp(metadata->extra_platform_metadata[i]->key, key))
-            return json_loads(metadata->extra_platform_metadata[i]->value, JSON_DECODE_ANY, NULL);
-    return NULL;
+static void add_frames(GHashTable *modules, const spark_file *file) {
+    const spark_tree *tree = &file->tree;
+    g_autofree profiled_module **owners = g_new(profiled_module *, tree->function_count);
+    for (uint32_t i = 0; i < tree->function_count; i++) {
+        unnamed_frame frame = {0};
+        owners[i] = module_of(modules, &tree->functions[i], &frame.address);
+        if (!owners[i] || g_hash_table_contains(owners[i]->frames, &frame.address))
+            continue;
+        g_hash_table_add(owners[i]->frames, g_memdup2(&frame, sizeof frame));
+        g_array_append_val(owners[i]->addresses, frame.address);
+    }
+    for (uint32_t i = 0; i < tree->node_count; i++) {
+        profiled_module *module = owners[tree->nodes[i].function];
+        wire_field field;
+        if (module && !module->has_starts)
+            module->has_starts =
+                wire_find(spark_file_message(file, &tree->nodes[i]), ENDSTONE_FUNCTION_FIELD, &field);
+    }
 }
 
 static void read_tickwise_marks(GHashTable *modules, json_t *described) {
@@ -106,15 +104,13 @@ static profiled_module *likely_executable(GHashTable *modules) {
     return best;
 }
 
-GHashTable *profile_unnamed_modules(const Spark__SamplerData *data) {
+GHashTable *profile_unnamed_modules(const spark_file *file) {
     GHashTable *modules = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_module);
-    for (size_t i = 0; i < data->n_threads; i++)
-        for (size_t j = 0; j < data->threads[i]->n_children; j++)
-            add_frame(modules, data->threads[i]->children[j]);
-    json_auto_t *described = extra_metadata(data->metadata, "modules");
-    json_auto_t *hash = extra_metadata(data->metadata, ENDSTONE_HASH_KEY);
-    profiled_module *executable = json_is_object(described) ? NULL : likely_executable(modules);
+    json_auto_t *described = spark_file_extra(file, "modules");
+    json_auto_t *hash = spark_file_extra(file, ENDSTONE_HASH_KEY);
     read_tickwise_marks(modules, described);
+    add_frames(modules, file);
+    profiled_module *executable = json_is_object(described) ? NULL : likely_executable(modules);
     if (executable) {
         executable->is_executable = true;
         executable->sha256 = g_strdup(json_string_value(hash));
@@ -140,33 +136,14 @@ static void name_frames(G_GNUC_UNUSED void *key, void *module, G_GNUC_UNUSED voi
     g_hash_table_foreach(((profiled_module *)module)->frames, name_frame, module);
 }
 
-// protobuf-c frees an unpacked message's strings with the C library.
-static void replace(char **field, const char *text) {
-    if (*field != protobuf_c_empty_string)
-        free(*field);
-    *field = strdup(text);
-}
-
-static bool rename_node(GHashTable *modules, Spark__StackTraceNode *node) {
-    uint64_t address;
-    if (!frame_address(node, &address))
-        return false;
-    const unnamed_frame *frame =
-        g_hash_table_lookup(module_named(modules, node->class_name)->frames, &address);
-    if (!frame->name.method_name)
-        return false;
-    replace(&node->method_name, frame->name.method_name);
-    replace(&node->method_desc, frame->name.method_desc);
-    return true;
-}
-
-void profile_rename(Spark__SamplerData *data, GHashTable *modules) {
+GString *profile_rename(const spark_file *file, GHashTable *modules) {
     g_hash_table_foreach(modules, name_frames, NULL);
-    for (size_t i = 0; i < data->n_threads; i++) {
-        bool changed = false;
-        for (size_t j = 0; j < data->threads[i]->n_children; j++)
-            changed |= rename_node(modules, data->threads[i]->children[j]);
-        if (changed)
-            profile_merge_siblings(data->threads[i]);
+    g_autofree const symbol_name **names = g_new(const symbol_name *, file->tree.function_count);
+    for (uint32_t i = 0; i < file->tree.function_count; i++) {
+        uint64_t address;
+        const profiled_module *module = module_of(modules, &file->tree.functions[i], &address);
+        const unnamed_frame *frame = module ? g_hash_table_lookup(module->frames, &address) : NULL;
+        names[i] = frame && frame->name.method_name ? &frame->name : NULL;
     }
+    return profile_rewrite(file, names);
 }

@@ -1,7 +1,7 @@
 // Gives real names to the frames of a finished profile, from tickwise or from EndstoneMC/spark.
 #pragma once
 
-#include "spark/spark.pb-c.h"
+#include "spark/read.h"
 #include "symbols/exact/source.h"
 
 // A module of which the profile has frames that are only an address, with or without a guess.
@@ -18,11 +18,10 @@ typedef struct {
 } profiled_module;
 
 // Maps class names to profiled_module.
-GHashTable *profile_unnamed_modules(const Spark__SamplerData *data);
+GHashTable *profile_unnamed_modules(const spark_file *file);
 
-// Renames frames from each module's sources, and merges siblings that turn out to be one function.
-// The call trees must be sound, as spark_file_parse checks.
-void profile_rename(Spark__SamplerData *data, GHashTable *modules);
+// The profile with the names from each module's sources, or NULL if that is too large to read again.
+GString *profile_rename(const spark_file *file, GHashTable *modules);
 
 // Lets a module learn its build id and its functions' bounds from the very binary that was profiled.
 void profile_learn_from(GHashTable *modules, symbol_source *source);
@@ -30,5 +29,3 @@ void profile_learn_from(GHashTable *modules, symbol_source *source);
 // Adds a loaded source to the module that it is for, and returns that; or NULL, with the error set.
 profiled_module *profile_assign(GHashTable *modules, symbol_source *source, source_verdict *verdict,
                                 GError **error);
-
-void profile_merge_siblings(Spark__ThreadNode *thread);

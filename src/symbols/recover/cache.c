@@ -53,6 +53,22 @@ static char *path_of(const char *folder, const char *sha256) {
     return g_strconcat(folder, G_DIR_SEPARATOR_S, sha256, SUFFIX, NULL);
 }
 
+// The checksum tells a torn file. This keeps any other from leading outside the arrays.
+static bool is_consistent(const image_index *index) {
+    size_t class_count = index->classes->len;
+    bool holds = true;
+    for (size_t i = 0; i < index->function_count; i++)
+        holds &=
+            index->referrers[i] < (int64_t)index->function_count && index->virtuals[i].owner <= class_count;
+    for (size_t i = 0; i < class_count; i++) {
+        const class_record *class = &g_array_index(index->classes, class_record, i);
+        holds &= (uint64_t) class->first_ancestor + class->ancestor_count <= index->ancestors->len;
+    }
+    for (size_t i = 0; i < index->vtables->len; i++)
+        holds &= g_array_index(index->vtables, vtable_record, i).owner < class_count;
+    return holds;
+}
+
 static bool read_index(image_index *index, binary_file *file) {
     cache_header header;
     if (!binary_file_read(file, 0, &header, sizeof header) ||
@@ -76,7 +92,7 @@ static bool read_index(image_index *index, binary_file *file) {
     for (size_t i = 0; i < PART_COUNT; offset += layout.part[i++].size)
         if (!binary_file_read(file, offset, layout.part[i].bytes, layout.part[i].size))
             return false;
-    return checksum_of(&layout) == header.checksum;
+    return checksum_of(&layout) == header.checksum && is_consistent(index);
 }
 
 image_index *index_load(binary_image *image, const char *folder, const char *sha256) {
