@@ -7,8 +7,8 @@ enum {
     HTML
 };
 static const cli_format formats[] = {
-    [TEXT] = {"text", ".txt"},
-    [HTML] = {"html", ".html"},
+    [TEXT] = {"text", {".txt"}},
+    [HTML] = {"html", {".html", ".htm"}},
     {0},
 };
 

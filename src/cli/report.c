@@ -9,10 +9,10 @@ enum {
     PPROF
 };
 static const cli_format formats[] = {
-    [TEXT] = {"text", ".txt"},
-    [FOLDED] = {"folded", ".folded"},
-    [HTML] = {"html", ".html"},
-    [PPROF] = {"pprof", ".pb.gz"},
+    [TEXT] = {"text", {".txt"}},
+    [FOLDED] = {"folded", {".folded"}},
+    [HTML] = {"html", {".html", ".htm"}},
+    [PPROF] = {"pprof", {".pb.gz", ".pprof"}},
     {0},
 };
 

@@ -16,9 +16,13 @@ static char *list_formats(const cli_format *formats) {
 // Without a name, the output file's extension decides. Returns -1 for an unknown name.
 static int find_format(const cli_format *formats, const char *name, const char *output) {
     g_autofree char *path = g_ascii_strdown(output ? output : "", -1);
-    for (int i = 0; formats[i].name; i++)
-        if (name ? !g_ascii_strcasecmp(name, formats[i].name) : g_str_has_suffix(path, formats[i].extension))
+    for (int i = 0; formats[i].name; i++) {
+        if (name && !g_ascii_strcasecmp(name, formats[i].name))
             return i;
+        for (const char *const *extension = formats[i].extensions; !name && *extension; extension++)
+            if (g_str_has_suffix(path, *extension))
+                return i;
+    }
     return name ? -1 : 0;
 }
 
@@ -49,6 +53,25 @@ static char *find_mistake(const cli_report_command *command, const cli_report_re
     return NULL;
 }
 
+char *cli_parse_options(const cli_report_command *command, const GOptionEntry *more_options, char **argv) {
+    g_autofree char *program = g_strconcat("tickwise ", command->name, NULL);
+    g_set_prgname(program);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+    g_option_context_set_summary(context, command->summary);
+    if (more_options)
+        g_option_context_add_main_entries(context, more_options, NULL);
+    g_option_context_add_main_entries(context, command->options, NULL);
+    g_autoptr(GError) error = NULL;
+    g_auto(GStrv) words = g_strdupv(argv);
+    return g_option_context_parse_strv(context, &words, &error) ? NULL : spark_printable(error->message);
+}
+
+bool cli_check_usage(const char *mistake) {
+    if (mistake)
+        cli_say("%s; see %s --help", mistake, g_get_prgname());
+    return !mistake;
+}
+
 bool cli_report_parse(const cli_report_command *command, char **argv, cli_report_request *request) {
     g_autofree char *format = NULL;
     g_autofree char *formats = list_formats(command->formats);
@@ -61,23 +84,11 @@ bool cli_report_parse(const cli_report_command *command, char **argv, cli_report
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->inputs, NULL, NULL},
         {0},
     };
-    g_autofree char *program = g_strconcat("tickwise ", command->name, NULL);
-    g_set_prgname(program);
-    g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
-    g_option_context_set_summary(context, command->summary);
-    g_option_context_add_main_entries(context, options, NULL);
-    if (command->options)
-        g_option_context_add_main_entries(context, command->options, NULL);
-
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) words = g_strdupv(argv);
-    bool parsed = g_option_context_parse_strv(context, &words, &error);
+    g_autofree char *mistake = cli_parse_options(command, options, argv);
     request->format = find_format(command->formats, format, request->output);
-    g_autofree char *mistake =
-        parsed ? find_mistake(command, request, formats) : spark_printable(error->message);
-    if (mistake)
-        cli_say("%s; see %s --help", mistake, program);
-    return !mistake;
+    if (!mistake)
+        mistake = find_mistake(command, request, formats);
+    return cli_check_usage(mistake);
 }
 
 void cli_report_request_clear(cli_report_request *request) {

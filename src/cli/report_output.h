@@ -1,11 +1,11 @@
-// The options that `report` and `diff` share, and where their output goes.
+// What `report`, `diff` and `symbolize` share: their options, their input and where their output goes.
 #pragma once
 
 #include "report/report.h"
 
 typedef struct {
     const char *name;
-    const char *extension; // of output files that imply it
+    const char *extensions[3]; // of output files that imply it; ends with NULL
 } cli_format;
 
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
     int input_count;
     const char *summary;
     const cli_format *formats;   // the first is the default; ends with an empty one
-    const GOptionEntry *options; // its own, or NULL
+    const GOptionEntry *options; // its own
 } cli_report_command;
 
 typedef struct {
@@ -23,6 +23,12 @@ typedef struct {
     int format;   // index in the command's formats
     int top;
 } cli_report_request;
+
+// Returns what is wrong with the words, or NULL. `more_options` may be NULL.
+char *cli_parse_options(const cli_report_command *command, const GOptionEntry *more_options, char **argv);
+
+// Says what is wrong, unless that is NULL, and returns whether it was.
+bool cli_check_usage(const char *mistake);
 
 // Says what is wrong and returns false on bad usage.
 bool cli_report_parse(const cli_report_command *command, char **argv, cli_report_request *request);

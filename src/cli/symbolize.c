@@ -45,19 +45,14 @@ static bool parse(char **argv, request *asked) {
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &asked->profiles, NULL, NULL},
         {0},
     };
-    g_set_prgname("tickwise symbolize");
-    g_autoptr(GOptionContext) context = g_option_context_new("PROFILE --symbols PATH -o FILE");
-    g_option_context_set_summary(context,
-                                 "Replaces the addresses in a profile with the names of their functions.");
-    g_option_context_add_main_entries(context, options, NULL);
-    g_autoptr(GError) error = NULL;
-    g_auto(GStrv) words = g_strdupv(argv);
-    const char *mistake =
-        g_option_context_parse_strv(context, &words, &error) ? find_mistake(asked) : error->message;
-    g_autofree char *printable = mistake ? spark_printable(mistake) : NULL;
-    if (mistake)
-        cli_say("%s; see tickwise symbolize --help", printable);
-    return !mistake;
+    const cli_report_command command = {
+        .name = "symbolize",
+        .operands = "PROFILE --symbols PATH -o FILE",
+        .summary = "Replaces the addresses in a profile with the names of their functions.",
+        .options = options,
+    };
+    g_autofree char *mistake = cli_parse_options(&command, NULL, argv);
+    return cli_check_usage(mistake ? mistake : find_mistake(asked));
 }
 
 static void say_about(const char *verb, const char *path, const char *reason) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define DIFF_ERROR g_quark_from_static_string("report-diff")
+#define LONGER 1.5
 
 // A leak is told from a cache by whether the bytes held keep growing, so leaks compare whole.
 static report_per default_per(const report_facts *before, const report_facts *after) {
@@ -16,11 +17,25 @@ static report_per default_per(const report_facts *before, const report_facts *af
     return before->seconds > 0 && after->seconds > 0 ? REPORT_PER_SECOND : REPORT_PER_PROFILE;
 }
 
-static const char *caveat_for(const report_facts *before, const report_facts *after) {
+// A leak profile holds only what was allocated while it ran, so a leak shows when the lengths differ.
+static char *advice_on_leaks(double before, double after) {
+    if (after < before * LONGER)
+        return g_strdup("To tell a leak from a cache, the second profile should run at least twice as long.");
+    return g_strdup_printf("The second profile ran %.1f times as long. A steady leak grows about as much, "
+                           "and a full cache does not grow.",
+                           after / before);
+}
+
+static void add_remarks(report_diff *diff) {
+    const report_facts *before = &diff->facts[REPORT_BEFORE], *after = &diff->facts[REPORT_AFTER];
     if (before->executable_hash && after->executable_hash &&
         strcmp(before->executable_hash, after->executable_hash) != 0)
-        return "Note: The server's executable differs, so functions known only by address do not match.";
-    return NULL;
+        g_ptr_array_add(
+            diff->remarks,
+            g_strdup(
+                "Note: The server's executable differs, so functions known only by address do not match."));
+    if (diff->mode == REPORT_LEAKS && !diff->per && before->seconds > 0 && after->seconds > 0)
+        g_ptr_array_add(diff->remarks, advice_on_leaks(before->seconds, after->seconds));
 }
 
 static bool find_divisors(report_diff *diff, report_per per, double divisors[REPORT_SIDES], GError **error) {
@@ -43,6 +58,7 @@ report_diff *report_diff_new(const spark_file *before, const spark_file *after, 
                              GError **error) {
     g_autoptr(report_diff) diff = g_new0(report_diff, 1);
     diff->texts = g_string_chunk_new(1 << 12);
+    diff->remarks = g_ptr_array_new_with_free_func(g_free);
     diff->facts[REPORT_BEFORE] = report_facts_of(before);
     diff->facts[REPORT_AFTER] = report_facts_of(after);
     const report_facts *first = &diff->facts[REPORT_BEFORE], *second = &diff->facts[REPORT_AFTER];
@@ -52,10 +68,10 @@ report_diff *report_diff_new(const spark_file *before, const spark_file *after, 
         return NULL;
     }
     diff->mode = first->mode;
-    diff->caveat = caveat_for(first, second);
     double divisors[REPORT_SIDES];
     if (!find_divisors(diff, per == REPORT_PER_DEFAULT ? default_per(first, second) : per, divisors, error))
         return NULL;
+    add_remarks(diff);
     report_merge(diff, (const spark_tree *[]){&before->tree, &after->tree}, divisors);
     return g_steal_pointer(&diff);
 }
@@ -67,6 +83,7 @@ void report_diff_free(report_diff *diff) {
     }
     g_free(diff->trees[0].functions);
     g_clear_pointer(&diff->trees[0].plugins, g_ptr_array_unref);
+    g_ptr_array_unref(diff->remarks);
     g_string_chunk_free(diff->texts);
     g_free(diff);
 }

@@ -22,7 +22,7 @@ typedef struct {
     spark_tree trees[REPORT_SIDES];
     report_mode mode;
     const char *per;    // what the weights have been divided by: "per tick", "per second" or NULL
-    const char *caveat; // a sentence, or NULL
+    GPtrArray *remarks; // sentences that help to read it
     GStringChunk *texts;
 } report_diff;
 

@@ -132,11 +132,14 @@ void report_html(const spark_file *file, FILE *out) {
 void report_diff_html(const report_diff *diff, FILE *out) {
     const spark_tree *before = &diff->trees[REPORT_BEFORE], *after = &diff->trees[REPORT_AFTER];
     g_autofree char *verdict = report_diff_verdict(diff);
-    write_page(after, diff->mode,
-               json_pack("{ss sb s[s+ s+ s*] ss?}", "title", verdict, "isDiff", true, "remarks",
-                         "Before: ", diff->facts[REPORT_BEFORE].title,
-                         "After: ", diff->facts[REPORT_AFTER].title, diff->caveat, "per", diff->per),
-               out);
+    json_auto_t *advice = json_texts(diff->remarks);
+    json_t *remarks = json_pack("[s+ s+]", "Before: ", diff->facts[REPORT_BEFORE].title,
+                                "After: ", diff->facts[REPORT_AFTER].title);
+    json_array_extend(remarks, advice);
+    write_page(
+        after, diff->mode,
+        json_pack("{ss sb so ss?}", "title", verdict, "isDiff", true, "remarks", remarks, "per", diff->per),
+        out);
     data_block block;
     begin_block(&block, "weights", out);
     float record[1 + 2 * REPORT_SIDES];

@@ -97,10 +97,10 @@ static void print_functions(const report_diff *diff, const GArray *changes, int 
 void report_diff_text(const report_diff *diff, int top, FILE *out) {
     fprintf(out, "Before: %s\nAfter:  %s\n", diff->facts[REPORT_BEFORE].title,
             diff->facts[REPORT_AFTER].title);
-    if (diff->caveat)
-        fprintf(out, "%s\n", diff->caveat);
     g_autofree char *verdict = report_diff_verdict(diff);
     fprintf(out, "\n%s\n", verdict);
+    for (guint i = 0; i < diff->remarks->len; i++)
+        fprintf(out, "%s\n", (const char *)diff->remarks->pdata[i]);
 
     g_autoptr(GArray) plugins = find_changes(diff, true);
     for (guint i = 0; i < MIN(plugins->len, (guint)top); i++) {

@@ -2,6 +2,7 @@
 #include "spark/read_internal.h"
 
 #include <errno.h>
+#include <glib/gstdio.h>
 #include <zlib.h>
 
 enum {
@@ -52,7 +53,15 @@ static bool check_stream(gzFile stream, GError **error) {
     return status == Z_OK || spark_refuse(error, "its gzip data is damaged");
 }
 
+static bool check_size(uint64_t size, GError **error) {
+    return size <= SPARK_MAX_FILE_BYTES ||
+           spark_refuse(error, "it holds more than the limit of %d MiB", SPARK_MAX_FILE_BYTES >> 20);
+}
+
 GBytes *spark_read_bytes(const char *path, GError **error) {
+    GStatBuf status;
+    if (!g_stat(path, &status) && !check_size(status.st_size, error))
+        return NULL;
     g_auto(gzFile) stream = gzopen(path, "rb");
     if (!stream) {
         spark_refuse(error, "%s", g_strerror(errno));
@@ -68,11 +77,7 @@ GBytes *spark_read_bytes(const char *path, GError **error) {
         if (!check_stream(stream, error))
             return NULL;
         size += count;
-        if (size > SPARK_MAX_FILE_BYTES) {
-            spark_refuse(error, "it holds more than the limit of %d MiB", SPARK_MAX_FILE_BYTES >> 20);
-            return NULL;
-        }
-        if (!check_framing(bytes, size, &checked, error))
+        if (!check_size(size, error) || !check_framing(bytes, size, &checked, error))
             return NULL;
     }
     return g_bytes_new_take(g_realloc(g_steal_pointer(&bytes), size), size);

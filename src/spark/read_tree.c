@@ -20,7 +20,8 @@ typedef enum {
 } role;
 
 enum {
-    FIELD_COUNT = 10
+    FIELD_COUNT = 10,
+    SMALL_NODE_BYTES = 20, // with a weight and a short name
 };
 static const role thread_roles[FIELD_COUNT] = {
     [SPARK_THREAD_NAME] = METHOD, [SPARK_THREAD_TIME] = TIME, [SPARK_THREAD_CHILD] = CHILD,
@@ -249,12 +250,27 @@ static void settle(spark_file *file) {
     }
 }
 
+static uint32_t thread_offset(const tree_reader *reader, const GArray *threads, guint which) {
+    return g_array_index(threads, const uint8_t *, which) - reader->bytes.at;
+}
+
+// Counting the threads' lists takes a small part of the time that reading them up to the limit would.
+static bool check_size(tree_reader *reader, const GArray *threads) {
+    size_t count = 0;
+    for (guint i = 0; i < threads->len; i++) {
+        wire_span rest = message_at(reader->bytes, thread_offset(reader, threads, i));
+        for (wire_field field; wire_next(&rest, &field) == WIRE_OK;)
+            count += field.number == SPARK_THREAD_CHILD;
+    }
+    return count <= SPARK_MAX_NODES || refuse_size(reader);
+}
+
 bool spark_read_tree(spark_file *file, const GArray *threads, GError **error) {
     tree_reader reader = {
         .file = file, .bytes = all_bytes(file), .frames = spark_frames_new(file), .error = error};
-    bool ok = true;
+    bool ok = wire_size(reader.bytes) / SMALL_NODE_BYTES <= SPARK_MAX_NODES || check_size(&reader, threads);
     for (guint i = 0; ok && i < threads->len; i++) {
-        ok = push(&reader, g_array_index(threads, const uint8_t *, i) - reader.bytes.at, SPARK_NONE);
+        ok = push(&reader, thread_offset(&reader, threads, i), SPARK_NONE);
         while (ok && reader.pending_count)
             ok = read_node(&reader, reader.pending[--reader.pending_count]);
     }

@@ -40,7 +40,13 @@ def test_help(output, subcommand):
 
 @pytest.mark.parametrize(
     ("name", "start"),
-    [("a.HTML", b"<!doctype"), ("a.pb.gz", b"\x1f\x8b"), ("a.folded", b"main;"), ("é", b"Time profile")],
+    [
+        ("a.HTML", b"<!doctype"),
+        ("a.pb.gz", b"\x1f\x8b"),
+        ("a.pprof", b"\x1f\x8b"),
+        ("a.folded", b"main;"),
+        ("é", b"Time profile"),
+    ],
 )
 def test_the_extension_chooses_the_format(output, profile, tmp_path, name, start):
     assert output("report", profile, "-o", tmp_path / name) == ""

@@ -57,6 +57,8 @@ def test_a_leak_grows_and_a_cache_does_not(diff):
     assert "Memory held grew from 91.0 MB to 95.0 MB" in text
     assert "+4.00 MB    91.0 MB    95.0 MB  libc.malloc\n" + " " * 36 + "from shop.remember" in text
     assert "game.cache" not in text
+    assert "ran 5.0 times as long. A steady leak grows about as much" in text
+    assert "should run at least twice as long" in diff(held(1_000_000, 60), held(1_000_000, 61))
 
 
 def test_what_differs_between_runs_is_no_change(diff):

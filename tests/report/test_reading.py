@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import resource
 import struct
@@ -127,6 +128,12 @@ def test_a_damaged_file_is_refused_and_the_old_output_kept(attempt, save, kind):
     assert result.stderr.startswith(f"tickwise: cannot read {path}: ")
     assert cause in result.stderr
     assert old.read_bytes() == b"the last report"
+
+
+def test_a_file_past_the_limit_is_refused_unread(attempt, save):
+    path = save(b"")
+    os.truncate(path, (1 << 30) + 1)
+    assert "more than the limit of 1024 MiB" in attempt("report", path).stderr
 
 
 BOMBS = {

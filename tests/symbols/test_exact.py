@@ -182,6 +182,8 @@ LISTS = {
     "Ghidra functions": lambda rows: ghidra(rows).encode(),
     "Ghidra symbols": lambda rows: ghidra_symbols(rows).encode(),
     "BOM and CRLF": lambda rows: ghidra(rows).replace("\n", " \r\n\r\n").encode("utf-8-sig"),
+    "spreadsheet": lambda rows: f"sep=,\n{ghidra(rows)}\n,,,\n".encode(),
+    "empty first cells": lambda rows: ("Note\t" + ida(rows).replace("\n", "\n\t")).encode(),
     "UTF-16": lambda rows: ida(rows).encode("utf-16"),
     "address and name": lambda rows: "".join(f"  0X{start:X}\t{name}\n" for name, start, _ in rows).encode(),
 }
@@ -213,6 +215,7 @@ def test_an_unusual_base_can_be_given(symbolize, recorded, output, game, tmp_pat
     [
         (b"", "it lists no functions"),
         (b"1000 main\nnot a symbol at all\n", "line 2 does not give"),
+        (b"name,address,size\nmain,1000,4.8E+1\n", "start it with #: main,1000,4.8E+1"),
         (b"\x7fELF\x01\0\0\0", "not an x86-64 binary"),
         (b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0", "damaged or cut short"),
         (None, "No such file"),

@@ -30,7 +30,7 @@ function profileView() {
     `${share(weight)}, ${words(weight)}${divisor > 0 ? `, ${rate(weight)} ${per}` : ""}`;
   return {
     total: measured.total,
-    legend: "Callers are above what they call, and plugins are green. Click to zoom.",
+    legend: `Callers are above what they call${facts.plugins.length ? "; plugins are green" : ""}. Click to zoom.`,
     colour: (node) => ownerColour(tree, node),
     describe: (node) => `${describe(measured.total[node])}; self ${share(measured.self[node])}`,
     describeMatches: (marked) => describe(tree.weightOf(marked, measured.total)),
@@ -54,7 +54,7 @@ function diffView() {
     `${change(is - was)}${facts.per ? ` ${facts.per}` : ""}: ${words(was)} to ${words(is)}`;
   return {
     total: [before, after][$("widths").control.value].total,
-    legend: "Red grew and blue shrank. What vanished has a width only in the profile before. Click to zoom.",
+    legend: "Red grew and blue shrank. To see what vanished, set the widths to before.",
     colour: (node) => changeColour(before.total[node], after.total[node]),
     describe: (node) => describe(before.total[node], after.total[node]),
     describeMatches: (marked) =>
@@ -90,7 +90,7 @@ function showTimeline() {
     $("range").textContent =
       `Showing ${clock(windows[range[0]].start)} to ${clock(endOf(windows[range[1]]))}.`;
   else if (windows.length > 1) $("range").textContent = "Drag or click to select a time range.";
-  else $("range").textContent = "The profile has a single time window, so no range can be selected.";
+  else $("range").textContent = "Selecting a range takes two time windows, usually minutes; this has one.";
 }
 
 function showResults() {
@@ -144,6 +144,7 @@ $("counts").textContent = facts.counts ?? "";
 $("timeline-title").textContent = series?.title ?? "";
 $("timeline-section").hidden = !series;
 $("plugins-section").hidden = facts.plugins.length === 0;
+if (facts.isDiff) $("functions-title").textContent = "Functions that changed";
 $("widths").hidden = !facts.isDiff;
 document.querySelector("main").hidden = false;
 

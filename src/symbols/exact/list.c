@@ -17,7 +17,8 @@ enum {
     ABSENT = -1,
     MAX_COLUMNS = 64,
     SHA256_DIGITS = 64,
-    SNIFFED = 512
+    SNIFFED = 512,
+    QUOTED = 80, // of a line that is refused
 };
 
 static const struct {
@@ -127,14 +128,13 @@ static bool read_row(list_reader *list, char *line) {
     if (!g_ascii_strncasecmp(cell[ADDRESS], "External", strlen("External")) ||
         (*cell[TYPE] && !g_str_match_string("func", cell[TYPE], FALSE)))
         return true;
-    uint64_t address, size = 0, end;
-    if (!*cell[NAME] || !parse_address(cell[ADDRESS], &address))
+    uint64_t address, size = 0, end = 0;
+    if (!*cell[NAME] || !parse_address(cell[ADDRESS], &address) ||
+        (*cell[SIZE] && !parse_number(cell[SIZE], 10, &size)) ||
+        (*cell[HEX_SIZE] && !parse_number(cell[HEX_SIZE], 16, &size)) ||
+        (*cell[END] && !parse_address(cell[END], &end)))
         return false;
-    if (parse_address(cell[END], &end) && end > address)
-        size = end - address;
-    else if (!parse_number(cell[HEX_SIZE], 16, &size))
-        parse_number(cell[SIZE], 10, &size);
-    add(list, address, size, cell[SCOPE], cell[NAME]);
+    add(list, address, end > address ? end - address : size, cell[SCOPE], cell[NAME]);
     return true;
 }
 
@@ -203,7 +203,17 @@ static void read_comment(list_reader *list, const char *line) {
     }
 }
 
-static bool read_line(list_reader *list, char *line) {
+// A spreadsheet saves an empty row as its separators, and may name the separator first.
+static bool is_filler(const char *line) {
+    return !line[strspn(line, " \t,;\"")] ||
+           (g_str_has_prefix(line, "sep=") && strlen(line) <= strlen("sep=,"));
+}
+
+// In a table, a tab at the start of the row ends an empty cell.
+static bool read_line(list_reader *list, char *row) {
+    char *line = g_strchomp(row) + strspn(row, " \t");
+    if (is_filler(line))
+        return true;
     if (*line == '#' || *line == ';' || g_str_has_prefix(line, "//")) {
         list->is_script |= strstr(line, "<idc.idc>") != NULL;
         read_comment(list, line);
@@ -214,12 +224,12 @@ static bool read_line(list_reader *list, char *line) {
         return true;
     }
     if (!list->separator && !symbol_table_count(list->table)) {
-        if (read_titles(list, line, '\t') || read_titles(list, line, ',') || read_titles(list, line, ';'))
+        if (read_titles(list, row, '\t') || read_titles(list, line, ',') || read_titles(list, line, ';'))
             return true;
         if (is_ida_row(line))
             read_titles(list, "name\tsegment\tstart\tlength", '\t');
     }
-    return list->separator ? read_row(list, line) : read_words(list, line);
+    return list->separator ? read_row(list, row) : read_words(list, line);
 }
 
 // Windows PowerShell redirects output as UTF-16.
@@ -247,8 +257,14 @@ static bool read_lines(list_reader *list, char *text, GError **error) {
         char *line = text, *end = line + strcspn(line, "\r\n");
         text = end + (end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0');
         *end = '\0';
-        if (*g_strstrip(line) && !read_line(list, line))
-            return symbols_fail(error, "line %zu does not give a function's address and name", number);
+        char quoted[QUOTED];
+        g_strlcpy(quoted, line, sizeof quoted);
+        if (!read_line(list, line))
+            return symbols_fail(
+                error,
+                "line %zu does not give a function's name, hexadecimal address and perhaps whole "
+                "size; correct it or start it with #: %s",
+                number, g_strdelimit(quoted, "\t", ' '));
     }
     return symbol_table_count(list->table) || symbols_fail(error, "it lists no functions");
 }
