@@ -12,6 +12,7 @@ Command = list[str | Path]
 SHAPES = {
     "usual": "100_000, windows=10",
     "million": "1_000_000",
+    "hour": "1_000_000, windows=60",
     "shallow": "1_000_000, deepest=6, functions=200_000, windows=10",
 }
 

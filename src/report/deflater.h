@@ -1,4 +1,4 @@
-// Compresses a stream piece by piece, as gzip.
+// Compresses a stream piece by piece, as gzip. The sink may be called on another thread.
 #pragma once
 
 #include <stddef.h>

@@ -65,9 +65,11 @@ static bool is_placeholder(const char *name) {
 // A function without a name is kept for its bounds.
 static void add(list_reader *list, uint64_t address, uint64_t size, const char *scope, const char *name) {
     symbol_table_add(list->table, address, size, SYMBOL_GLOBAL, list->names->len);
-    if (!is_placeholder(name) && *scope && strcmp(scope, "Global") != 0)
+    if (is_placeholder(name))
+        name = scope = "";
+    if (*scope && strcmp(scope, "Global") != 0)
         g_string_append(g_string_append(list->names, scope), "::");
-    g_string_append_c(g_string_append(list->names, is_placeholder(name) ? "" : name), '\0');
+    g_string_append_c(g_string_append(list->names, name), '\0');
 }
 
 static bool parse_number(const char *text, unsigned base, uint64_t *number) {

@@ -1,5 +1,5 @@
-// Copies the fields as they are encoded, which keeps those that we do not know and takes a tenth of the
-// time and memory that decoding them would.
+// Copies the fields as they are encoded, which keeps those that we do not know and takes less than half
+// of the time and memory that decoding them does.
 #include "symbols/exact/rewrite.h"
 
 #include "spark/read_merge.h"
@@ -11,7 +11,8 @@ typedef struct {
 typedef struct {
     spark_merger merger;
     const spark_file *file;
-    const symbol_name *const *names;
+    GString *names;      // the new names' fields, side by side, which spares each node some cache misses
+    size_t *name_starts; // for each function and then for the end; one that keeps its name has no fields
     uint32_t *namesakes; // for each function, the one that stands for all of its new name
     GHashTable *places;  // place -> key, for nodes that have a line number
     double *weights, *sums;
@@ -59,6 +60,17 @@ static uint32_t *find_namesakes(const spark_tree *tree, const symbol_name *const
             g_hash_table_insert(first, name, GUINT_TO_POINTER(i));
     }
     return namesakes;
+}
+
+static size_t *encode_names(const spark_tree *tree, const symbol_name *const *names, GString *out) {
+    size_t *starts = g_new0(size_t, tree->function_count + 1);
+    for (uint32_t i = 0; i < tree->function_count; starts[++i] = out->len) {
+        if (names[i])
+            put_bytes(out, SPARK_NODE_METHOD, names[i]->method_name, strlen(names[i]->method_name));
+        if (names[i] && *names[i]->method_desc)
+            put_bytes(out, SPARK_NODE_DESC, names[i]->method_desc, strlen(names[i]->method_desc));
+    }
+    return starts;
 }
 
 static guint hash_place(const void *key) {
@@ -116,16 +128,14 @@ static bool is_too_large(const rewriter *writer) {
 static void write_node(rewriter *writer, spark_group group, const spark_node *node) {
     uint32_t first_ref = writer->refs->len;
     spark_merge_callees(&writer->merger, group);
-    const symbol_name *name = writer->names[node->function];
+    size_t name = writer->name_starts[node->function];
+    size_t name_size = writer->name_starts[node->function + 1] - name;
     uint32_t omitted =
         1 << SPARK_NODE_TIME | 1 << SPARK_NODE_CHILD | 1 << SPARK_NODE_TIMES | 1 << SPARK_NODE_REFS;
     GString *out = g_string_truncate(writer->node, 0);
     copy_fields(out, spark_file_message(writer->file, node),
-                name ? omitted | 1 << SPARK_NODE_METHOD | 1 << SPARK_NODE_DESC : omitted);
-    if (name)
-        put_bytes(out, SPARK_NODE_METHOD, name->method_name, strlen(name->method_name));
-    if (name && *name->method_desc)
-        put_bytes(out, SPARK_NODE_DESC, name->method_desc, strlen(name->method_desc));
+                name_size ? omitted | 1 << SPARK_NODE_METHOD | 1 << SPARK_NODE_DESC : omitted);
+    g_string_append_len(out, writer->names->str + name, (gssize)name_size);
     put_weights(writer, out, SPARK_NODE_TIMES, group);
     put_refs(writer, out, SPARK_NODE_REFS, first_ref);
     put_bytes(writer->thread, SPARK_THREAD_CHILD, out->str, out->len);
@@ -163,6 +173,8 @@ static void write_group(spark_merger *merger, spark_group group) {
 
 GString *profile_rewrite(const spark_file *file, const symbol_name *const *names) {
     g_autofree uint32_t *namesakes = find_namesakes(&file->tree, names);
+    g_autoptr(GString) encoded = g_string_new(NULL);
+    g_autofree size_t *name_starts = encode_names(&file->tree, names, encoded);
     g_autoptr(GHashTable) places = g_hash_table_new_full(hash_place, same_place, g_free, NULL);
     g_autofree double *weights = g_new(double, file->window_count), *sums = g_new(double, file->window_count);
     g_autoptr(GArray) refs = g_array_new(false, false, sizeof(uint32_t));
@@ -170,7 +182,8 @@ GString *profile_rewrite(const spark_file *file, const symbol_name *const *names
     rewriter writer = {
         .merger = {{&file->tree, NULL}, key_of, write_group, NULL},
         .file = file,
-        .names = names,
+        .names = encoded,
+        .name_starts = name_starts,
         .namesakes = namesakes,
         .places = places,
         .weights = weights,
