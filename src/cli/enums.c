@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "enums/jar/rewrite_jar.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 
 static const char usage[] =
@@ -129,6 +130,8 @@ int cli_enums(int argc, char **argv) {
         fputs(usage, wants_help ? stdout : stderr);
         return wants_help ? 0 : CLI_BAD_USAGE;
     }
+    // libzip takes each entry's date through local time, which is slow and moves those in a skipped hour.
+    g_setenv("TZ", "UTC0", true);
     struct request request = {0};
     int status = (!strcmp(action, "scan") ? scan : rewrite)(argv + 1, &request);
     clear_request(&request);

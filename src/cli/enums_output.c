@@ -74,7 +74,7 @@ void cli_enums_print_text(const struct inputs *inputs) {
         const struct input_class *class = inputs->classes->pdata[i];
         print_line(class->location);
         if (class->status != CLASSFILE_OK)
-            printf("  %-10s  %s\n", "unreadable", classfile_status_text(class->status));
+            printf("  %-10s  %s\n", "unreadable", input_class_fault(class));
         for (size_t n = 0; n < class->calls.count; n++)
             print_call(class, &class->calls.items[n]);
     }
@@ -122,7 +122,7 @@ void cli_enums_say_rewritten(const struct inputs *inputs) {
         const struct input_class *class = inputs->classes->pdata[i];
         g_autofree char *location = spark_printable(class->location);
         if (class->status != CLASSFILE_OK)
-            cli_say("left %s unchanged: %s", location, classfile_status_text(class->status));
+            cli_say("left %s unchanged: %s", location, input_class_fault(class));
     }
     struct totals totals = add_up(inputs);
     size_t left = totals.calls[AGENT_ONLY] + totals.calls[KEPT];

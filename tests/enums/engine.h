@@ -37,7 +37,8 @@ static inline bool exercise_engine(struct span bytes) {
         // Both results are well formed, and every original call is still there.
         if (changed)
             require(count_calls(buffer_span(&out.class)) == calls.count &&
-                    !count_calls(buffer_span(&out.holder)));
+                    !count_calls(buffer_span(&out.holder)) &&
+                    (!out.alias.size || !count_calls(buffer_span(&out.alias))));
         rewritten_free(&out);
         calls_free(&calls);
     }

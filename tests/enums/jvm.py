@@ -69,7 +69,7 @@ def optimized(way, tickwise, jar, folder, warm_up=1):
     if way == "agent":
         return [f"-agentpath:{AGENT}=warmUp={warm_up}"], jar
     if way == "mod":
-        return [f"-javaagent:{mod_jar()}=warmUp={warm_up}"], jar
+        return [f"-javaagent:{mod_jar()}=warmUp={warm_up},printSummary=false"], jar
     run(tickwise, "enums", "rewrite", jar, "-o", folder / "rewritten.jar", "--warm-up", warm_up)
     return [], folder / "rewritten.jar"
 

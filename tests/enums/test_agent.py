@@ -31,35 +31,35 @@ def other_agent(tmp_path_factory):
 
 @pytest.mark.parametrize("jdk", [8, 25])
 @pytest.mark.parametrize("ours_first", [True, False])
-@pytest.mark.parametrize("when", ["once", "always", "later"])
+@pytest.mark.parametrize("when", ["once", "always", "later", "later-everything"])
 def test_another_agent_changes_the_enum_and_a_helper(other_agent, when, ours_first, jdk):
     agents = [WITH_AGENT, f"-javaagent:{other_agent}={when}"][:: 1 if ours_first else -1]
     checks = ["-Xcheck:jni"] if jdk > 8 else []
     lines = java(*checks, *agents, "-cp", jars("asm"), "OtherAgent", jdk=jdk).stdout.splitlines()
-    before = ["2 shared, 2 shared, 2 shared"] if when == "later" else []
+    before = ["2 shared, 2 shared, 2 shared"] if "later" in when else []
     assert lines[:-1] == before
     # Whether the mock's own array is allocated is up to the JIT.
     assert re.fullmatch("5 (copied|shared), 20 copied, 2 shared", lines[-1])
 
 
-@pytest.mark.parametrize("way", ["agent", "rewrite"])
-def test_a_named_module_that_opens_nothing(tickwise, tmp_path, way):
-    sources = tmp_path / "src"
-    sources.mkdir()
-    (sources / "module-info.java").write_text("module game { requires jdk.management; }")
+@pytest.fixture(scope="module")
+def game(tmp_path_factory):
+    """A folder with the Allocation case in a package and a module."""
+    folder = tmp_path_factory.mktemp("game")
+    (folder / "module-info.java").write_text("module game { requires jdk.management; }")
     for name in ("Allocation", "Meter"):
-        (sources / f"{name}.java").write_text("package game;" + (HERE / f"cases/{name}.java").read_text())
-    jar = make_jar(tmp_path / "game.jar", javac(tmp_path / "classes", *sources.iterdir()))
-    options, jar = optimized(way, tickwise, jar, tmp_path)
+        (folder / f"{name}.java").write_text("package game;" + (HERE / f"cases/{name}.java").read_text())
+    return javac(folder / "classes", *folder.iterdir())
+
+
+@pytest.mark.parametrize("way", ["agent", "rewrite"])
+def test_a_named_module_that_opens_nothing(game, tickwise, tmp_path, way):
+    options, jar = optimized(way, tickwise, make_jar(tmp_path / "game.jar", game), tmp_path)
     assert java(*options, "-p", jar, "-m", "game/game.Allocation").stdout == "6 shared\n"
 
 
-def test_a_signed_and_sealed_jar(tickwise, tmp_path):
-    for name in ("Allocation", "Meter"):
-        (tmp_path / f"{name}.java").write_text("package game;" + (HERE / f"cases/{name}.java").read_text())
-    jar = make_jar(
-        tmp_path / "signed.jar", javac(tmp_path / "classes", *tmp_path.glob("*.java")), "Sealed: true\n"
-    )
+def test_a_signed_and_sealed_jar(game, tickwise, tmp_path):
+    jar = make_jar(tmp_path / "signed.jar", game, "Sealed: true\n")
     store = ["-keystore", tmp_path / "keys", "-storepass", "for-tests"]
     run(tool("keytool"), "-genkeypair", *store, "-alias", "test", "-keyalg", "EC", "-dname", "CN=test")
     run(tool("jarsigner"), *store, jar, "test")
@@ -106,7 +106,7 @@ def test_a_file_saved_on_windows_turns_on_the_debug_output(cases, tmp_path):
     )
     result = allocation(cases, tmp_path, WITH_AGENT)
     assert "[tickwise] rewrote Allocation$E.values() in Allocation.work, line " in result.stderr
-    dumped = sorted(re.sub(r"\d+", "", path.name) for path in (tmp_path / ".jasione.out").iterdir())
+    dumped = sorted(re.sub(r"\d+", "", path.name) for path in (tmp_path / ".jasione.out").glob("*.class"))
     assert dumped == [
         "Allocation$$SharedValues.class",
         "Allocation$E$$SharedValues.class",
@@ -119,11 +119,18 @@ def test_a_file_saved_on_windows_turns_on_the_debug_output(cases, tmp_path):
     ("content", "options", "shown", "message"),
     [
         (b"enabled = false", "", "copied", ""),
+        (b"[Debug]\nEnabled = false", "", "copied", ""),
+        (b"enabled = true\n[debug]\nenabled = false", "", "copied", "enabled is set twice"),
+        (b"[debug]\nexclude = ['Allocation']", "", "copied", ""),
+        (b"", "exclude=Allocation$E", "copied", ""),
+        (b"exclude = ['Alloc']", "", "shared", "exclude has 'Alloc', but no package or class"),
+        (b"exclude = [\n'create.jar']", "", "copied", "toml:2: exclude takes packages and classes"),
+        (b"exclude = 'Allocation'", "", "copied", "toml:1: exclude must be a list in brackets"),
         (b"enabled = false", "enabled=true", "shared", ""),
         (b"", "enabled=false", "copied", ""),
         (b"\nenabled = False", "", "copied", "config/jasione.toml:2: "),
         (b"[debug]\n\ndumpClasses = 'yes'", "", "copied", "toml:3: debug.dumpClasses must be true or false"),
-        (b"\ndumpClasses = true", "", "shared", "toml:2: there is no setting 'dumpClasses'"),
+        (b"\ndumpClass = true", "", "shared", "toml:2: there is no setting 'dumpClass'"),
         ("enabled = true".encode("utf-16"), "", "copied", "save it as UTF-8"),
         (b"", "verbose", "copied", "there is no option 'verbose'"),
         (b"", "dumpClasses=1", "copied", "dumpClasses must be true or false"),
@@ -132,11 +139,43 @@ def test_a_file_saved_on_windows_turns_on_the_debug_output(cases, tmp_path):
 )
 def test_settings(cases, tmp_path, content, options, shown, message):
     write_config(tmp_path, content)
-    result = allocation(cases, tmp_path, f"-javaagent:{mod_jar()}={options}")
+    result = allocation(cases, tmp_path, f"{WITH_AGENT}={options}")
     assert result.stdout == f"6 {shown}\n"
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == bool(message)
     assert (tmp_path / "config/jasione.toml").read_bytes() == content
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"),
+    [("game", "copied"), ("game.*", "copied"), ("game/Allocation", "copied"), ("game.Meter", "shared")],
+)
+def test_excluding_a_package(game, tmp_path, name, shown):
+    result = java(f"{WITH_AGENT}=exclude={name}", "-cp", game, "game.Allocation", cwd=tmp_path)
+    assert (result.stdout, result.stderr) == (f"6 {shown}\n", "")
+
+
+def test_counting_what_is_saved(cases, tmp_path):
+    # Each of 2,000 rounds has three calls, and the first 100 from each of two classes copy 32 bytes.
+    assert allocation(cases, tmp_path, f"{WITH_AGENT}=countSavings").stderr.splitlines() == [
+        "[tickwise] saved at least 5800 copies, 0.2 MB of allocation",
+        "[tickwise]        0.1 MB  Allocation$E.values() in Allocation",
+        "[tickwise]        0.1 MB  Allocation$E.values() in Allocation$E",
+    ]
+
+
+@pytest.mark.parametrize("jdk", JDKS)
+def test_linking_loads_only_its_own_class(cases, jdk):
+    def observe(*options):
+        lines = java("-verbose:class", *options, "-cp", cases, "Unnoticed", jdk=jdk).stdout.splitlines()
+        during = "\n".join(lines[lines.index("start") : lines.index("end")])
+        loaded = set(re.findall(r"(?:Loaded|\]) ([\w.$]+)", during))
+        return loaded, [line for line in lines if line.startswith("hash")]
+
+    (plain, plain_hash), (linked, linked_hash) = observe(), observe(WITH_AGENT)
+    # Newer JVMs take an identity hash for each class that they link.
+    assert jdk > 8 or linked_hash == plain_hash != []
+    assert linked - plain - {"java.util.function.Function"} == {"java.lang.invoke.TickwiseGetter"}
 
 
 def test_the_library_needs_only_an_old_glibc_and_exports_only_its_entry_points(tmp_path):

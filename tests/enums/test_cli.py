@@ -51,7 +51,9 @@ def test_other_entries_stay_as_they_were(classes, rewrite, tmp_path):
         assert new.namelist() == [
             *old.namelist(),
             "Allocation$$SharedValues0.class",
+            "Allocation$$SharedValues0$Alias.class",
             "Allocation$E$$SharedValues0.class",
+            "Allocation$E$$SharedValues0$Alias.class",
         ]
         for before, after in zip(old.infolist(), new.infolist(), strict=False):
             fields = ["date_time", "comment", "extra", "external_attr"]
@@ -59,6 +61,13 @@ def test_other_entries_stay_as_they_were(classes, rewrite, tmp_path):
                 [] if before.filename.startswith("Allocation") else ["CRC", "compress_type", "compress_size"]
             )
             assert [getattr(after, field) for field in fields] == [getattr(before, field) for field in fields]
+
+
+def test_a_date_in_the_hour_that_clocks_skip_is_kept(classes, rewrite, tmp_path, monkeypatch):
+    monkeypatch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+    date = (2024, 3, 31, 2, 30, 0)
+    rewrite(zipped({zipfile.ZipInfo(name, date): data for name, data in classes.items()}))
+    assert {entry.date_time for entry in zipfile.ZipFile(tmp_path / "out.jar").infolist()} == {date}
 
 
 def test_rewriting_is_reproducible_and_a_second_time_changes_nothing(cases, rewrite, tickwise, tmp_path):
@@ -117,6 +126,7 @@ def test_scan_looks_into_folders_and_nested_jars(classes, tickwise, tmp_path):
     (tmp_path / "mods/loop").symlink_to(tmp_path / "mods")
     (tmp_path / "mods/Allocation$E.class").write_bytes(classes.pop("Allocation$E.class"))
     (tmp_path / "mods/a.JAR").write_bytes(zipped({"jars/b\x1b.jar": zipped(classes), "empty.jar": b""}))
+    (tmp_path / "mods/0-download-failed.jar").write_text("<html>")
     report = scan(tickwise, tmp_path / "mods")
     call = report["calls"][-1]
     assert call.pop("line") > 0 and call.pop("offset") > 0
@@ -133,7 +143,8 @@ def test_scan_looks_into_folders_and_nested_jars(classes, tickwise, tmp_path):
     }
     text = run(tickwise, "enums", "scan", tmp_path / "mods").stdout
     assert "  rewrite     Allocation$E.values() in work, line " in text
-    assert "unreadable: 1. Calls to rewrite: 3, for the agent only: 0, to keep: 0.\n" in text
+    assert "failed.jar\n  unreadable  it is not a readable jar\n" in text
+    assert "unreadable: 2. Calls to rewrite: 3, for the agent only: 0, to keep: 0.\n" in text
     assert "\x1b" not in text
 
 

@@ -4,7 +4,7 @@ import json
 import zipfile
 
 import pytest
-from enums.jvm import CHECKOUT, EXPECTED, HERE, java, javac, mod_jar, table
+from enums.jvm import CHECKOUT, EXPECTED, HERE, java, javac, mod_jar, run, table
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,7 @@ def test_each_loader_starts_the_agent(stand_in, cases, tmp_path, loader, jdk):
     names = ["Allocation", "Verdicts", "InitOrder"]
     result = java("-cp", stand_in, "StandInLoader", loader, mod_jar(), cases, *names, jdk=jdk, cwd=tmp_path)
     assert table(result) == {name: EXPECTED[name] for name in names}
-    assert "[tickwise]" not in result.stderr
+    assert "[tickwise] the enum optimizer is on" in result.stderr
 
 
 def test_it_writes_the_default_settings_once(cases, tmp_path):
@@ -28,6 +28,9 @@ def test_it_writes_the_default_settings_once(cases, tmp_path):
     lines = (tmp_path / "config/jasione.toml").read_text().splitlines()
     assert [line for line in lines if line and line[0] != "#"] == [
         "enabled = true",
+        "exclude = []",
+        "printSummary = true",
+        "countSavings = false",
         "[debug]",
         "printOptimization = false",
         "dumpClasses = false",
@@ -35,7 +38,13 @@ def test_it_writes_the_default_settings_once(cases, tmp_path):
     ]
     assert all(lines[n - 1].startswith("# ") for n, line in enumerate(lines) if " = " in line)
     result = java(*command, cwd=tmp_path)
-    assert (result.stdout, result.stderr) == ("6 shared\n", "")
+    assert result.stdout == "6 shared\n"
+    assert result.stderr.splitlines() == [
+        "[tickwise] the enum optimizer is on; its settings are in config/jasione.toml",
+        "[tickwise] calls rewritten: 3, in 2 classes; calls kept: 0; classes that failed: 0; "
+        "arrays shared: 2, refused: 0",
+        "[tickwise] to see the memory saved, set countSavings = true in config/jasione.toml",
+    ]
 
 
 def test_an_unusable_temporary_folder(cases, tmp_path):
@@ -43,13 +52,25 @@ def test_an_unusable_temporary_folder(cases, tmp_path):
     assert java(*options, "-cp", cases, "Allocation", cwd=tmp_path).stdout == "6 shared\n"
 
 
-def test_an_unsupported_system_gets_one_line(cases, tmp_path):
-    result = java("-Dos.arch=riscv64", f"-javaagent:{mod_jar()}", "-cp", cases, "Allocation", cwd=tmp_path)
+def assert_unsupported(result, system):
     assert result.stdout == "6 copied\n"
-    assert (
-        result.stderr
-        == "[tickwise] there is no native library for linux-riscv64; the enum optimizer is off\n"
+    assert result.stderr == (
+        f"[tickwise] there is no native library for {system}, only for x86-64 Windows and Linux with glibc; "
+        "the enum optimizer is off\n"
     )
+
+
+def test_another_processor_gets_one_line(cases, tmp_path):
+    result = java("-Dos.arch=aarch64", f"-javaagent:{mod_jar()}", "-cp", cases, "Allocation", cwd=tmp_path)
+    assert_unsupported(result, "linux-aarch64")
+
+
+def test_musl_gets_one_line(cases, tmp_path, monkeypatch):
+    # An empty library stands in for musl's loader in the process's maps.
+    run("cc", "-shared", "-x", "c", "/dev/null", "-o", tmp_path / "ld-musl-x86_64.so.1")
+    monkeypatch.setenv("LD_PRELOAD", str(tmp_path / "ld-musl-x86_64.so.1"))
+    result = java(f"-javaagent:{mod_jar()}", "-cp", cases, "Allocation", cwd=tmp_path)
+    assert_unsupported(result, "linux-musl-amd64")
 
 
 def test_a_library_that_does_not_load_gets_one_line(cases, tmp_path):

@@ -47,7 +47,7 @@ def test_the_mod_jar_loads_its_dll_and_removes_earlier_copies(jar, tmp_path):
     temporary.mkdir()
     options = [
         f"-Djava.io.tmpdir={windows_path(temporary)}",
-        f"-javaagent:{windows_path(mod_jar())}=dumpClasses",
+        f"-javaagent:{windows_path(mod_jar())}=dumpClasses,printSummary=false",
     ]
     # The default source of random names needs a network call that Wine lacks.
     (tmp_path / "security").write_text("security.provider.1=SunMSCAPI\nsecurity.provider.2=SUN\n")

@@ -26,26 +26,17 @@ static void JNICALL start_hooking(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread) 
         .can_get_bytecodes = 1,
         .can_get_constant_pool = 1,
         .can_retransform_classes = 1,
-        .can_tag_objects = 1,
     };
-    if (check((*jvmti)->AddCapabilities(jvmti, &wanted), "a capability") && check(link_start(), "a lock"))
-        enable(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK);
-    if (agent.settings.print_optimization)
-        enable(JVMTI_EVENT_VM_DEATH);
+    if (check((*jvmti)->AddCapabilities(jvmti, &wanted), "a capability") && check(link_start(), "a lock") &&
+        enable(JVMTI_EVENT_VM_DEATH) && enable(JVMTI_EVENT_CLASS_FILE_LOAD_HOOK) &&
+        agent.settings.print_summary)
+        output_line("the enum optimizer is on; its settings are in " SETTINGS_FILE);
 }
 
-static void JNICALL print_totals(jvmtiEnv *jvmti, JNIEnv *jni) {
-    (void)jvmti, (void)jni;
-    output_line("calls rewritten: %u, in %u classes; calls kept: %u; classes that failed: %u; "
-                "arrays shared: %u, refused: %u",
-                agent.calls_rewritten, agent.classes_rewritten, agent.calls_kept, agent.classes_failed,
-                agent.links_made, agent.links_refused);
-}
-
-static bool prepare(JavaVM *vm, const char *options, bool write_default_file) {
+static bool prepare(JavaVM *vm, const char *options, bool is_mod_jar) {
     if (atomic_flag_test_and_set(&loaded))
         return false;
-    agent.settings = settings_load(options, write_default_file);
+    agent.settings = settings_load(options, is_mod_jar);
     if (!agent.settings.enabled)
         return false;
     if ((*vm)->GetEnv(vm, (void **)&agent.jvmti, JVMTI_VERSION_1_2)) {
@@ -54,7 +45,7 @@ static bool prepare(JavaVM *vm, const char *options, bool write_default_file) {
     }
     jvmtiEventCallbacks callbacks = {
         .VMInit = start_hooking,
-        .VMDeath = print_totals,
+        .VMDeath = summary_print,
         .ClassFileLoadHook = hook_class,
     };
     return check((*agent.jvmti)->SetEventCallbacks(agent.jvmti, &callbacks, sizeof callbacks), "callbacks");

@@ -20,9 +20,13 @@ void JNICALL hook_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject 
                         unsigned char **new_data);
 
 jvmtiError link_start(void);
-// A holder's native methods; see rewrite/holder.h. The second returns NULL to refuse.
-jboolean JNICALL link_is_ready(JNIEnv *jni, jclass holder, jobject copy, jobject caller);
-jobject JNICALL link_call_site(JNIEnv *jni, jclass holder, jobject type, jclass caller, jlong code_hash);
-void JNICALL link_settle(JNIEnv *jni, jclass holder, jint number, jobject caller);
+// A holder's native method; see rewrite/holder.h.
+jboolean JNICALL link_holder(JNIEnv *jni, jclass holder, jobject copy, jobject caller_token, jclass caller,
+                             jclass enum_class, jint number, jlong code_hash);
 // Stops, for good, all sharing that relies on this class's code as a caller or as an enum.
 void link_revoke(JNIEnv *jni, jclass redefined);
+
+// Adds what a getter saves to the summary. `copy` is an array of the size that it saves each time.
+void summary_watch(JNIEnv *jni, jobject getter, jobject copy, jclass caller, jclass enum_class);
+// The VMDeath callback.
+void JNICALL summary_print(jvmtiEnv *jvmti, JNIEnv *jni);

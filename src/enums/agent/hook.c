@@ -36,14 +36,10 @@ static void report_calls(const struct classfile *class, const struct calls *call
 
 // The JVM then finds the holder without asking the loader, and puts it in the caller's module.
 static bool define_holder(JNIEnv *jni, jobject loader, const struct rewritten *rewritten) {
-    static const JNINativeMethod natives[] = {
-        {HOLDER_READY_NAME, HOLDER_READY_TYPE, (void *)link_is_ready},
-        {HOLDER_LINK_NAME, HOLDER_LINK_TYPE, (void *)link_call_site},
-        {HOLDER_SETTLE_NAME, HOLDER_SETTLE_TYPE, (void *)link_settle},
-    };
+    static const JNINativeMethod link = {HOLDER_LINK_NAME, HOLDER_LINK_TYPE, (void *)link_holder};
     jclass holder = (*jni)->DefineClass(jni, (const char *)rewritten->holder_name.data, loader,
                                         (const jbyte *)rewritten->holder.data, (jsize)rewritten->holder.size);
-    bool defined = holder && !(*jni)->RegisterNatives(jni, holder, natives, sizeof natives / sizeof *natives);
+    bool defined = holder && !(*jni)->RegisterNatives(jni, holder, &link, 1);
     if (!defined)
         (*jni)->ExceptionClear(jni);
     (*jni)->DeleteLocalRef(jni, holder);
@@ -83,6 +79,9 @@ static void optimize(JNIEnv *jni, jobject loader, const struct classfile *class,
     struct calls calls = calls_find(class);
     if (!calls.count)
         return;
+    for (struct call *call = calls.items; call < calls.items + calls.count; call++)
+        if (settings_exclude(&agent.settings, call->callee.owner))
+            call->verdict = (struct verdict){.reason = REASON_EXCLUDED};
     struct rewrite_options options = {
         .for_agent = true, .warm_up = agent.settings.warm_up, .serial = next_serial++};
     struct rewritten rewritten;
@@ -105,13 +104,14 @@ void JNICALL hook_class(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject 
         return;
     }
     struct span bytes = {data, size};
-    if (!loader || !calls_may_be_in(bytes) || belongs_to_jdk(jni, loader))
+    if (!loader || (name && settings_exclude(&agent.settings, span_of(name))) || !calls_may_be_in(bytes) ||
+        belongs_to_jdk(jni, loader))
         return;
     struct classfile class;
     enum classfile_status status = classfile_read(&class, bytes);
-    if (status == CLASSFILE_OK)
-        optimize(jni, loader, &class, new_size, new_data);
-    else
+    if (status != CLASSFILE_OK)
         report_failure(span_of(name ? name : "a class"), classfile_status_text(status));
+    else if (name || !settings_exclude(&agent.settings, class.name))
+        optimize(jni, loader, &class, new_size, new_data);
     classfile_free(&class);
 }

@@ -49,10 +49,10 @@ static jmethodID find_values(jclass class, struct span class_name) {
     return found;
 }
 
-static jstring accept_field(JNIEnv *jni, jclass class, struct member wanted) {
+static jfieldID accept_field(jclass class, struct member wanted) {
     jint count, flags;
     jfieldID *fields;
-    jstring found = NULL;
+    jfieldID found = NULL;
     if (JVMTI(GetClassFields, class, &count, &fields))
         return NULL;
     // Compilers put the array after the constants.
@@ -62,7 +62,7 @@ static jstring accept_field(JNIEnv *jni, jclass class, struct member wanted) {
             continue;
         bool matches = span_is(wanted.name, name) && span_is(wanted.descriptor, descriptor);
         if (matches && !JVMTI(GetFieldModifiers, class, fields[i], &flags) && plain_copy_accepts_field(flags))
-            found = (*jni)->NewStringUTF(jni, name);
+            found = fields[i];
         release(name);
         release(descriptor);
         if (matches)
@@ -72,7 +72,7 @@ static jstring accept_field(JNIEnv *jni, jclass class, struct member wanted) {
     return found;
 }
 
-static jstring field_copied_by(JNIEnv *jni, jclass class, struct span class_name, jmethodID values) {
+static jfieldID field_copied_by(jclass class, struct span class_name, jmethodID values) {
     jint flags, count, size;
     unsigned char *constants;
     if (JVMTI(GetMethodModifiers, values, &flags) || JVMTI(GetConstantPool, class, &count, &size, &constants))
@@ -80,9 +80,9 @@ static jstring field_copied_by(JNIEnv *jni, jclass class, struct span class_name
     struct reader in = reader_of((struct span){constants, size});
     struct span code = code_of(values);
     struct pool pool;
-    jstring field = NULL;
+    jfieldID field = NULL;
     if (pool_read(&pool, &in, count))
-        field = accept_field(jni, class, plain_copy_field(&pool, class_name, flags, code));
+        field = accept_field(class, plain_copy_field(&pool, class_name, flags, code));
     pool_free(&pool);
     release(code.data);
     release(constants);
@@ -101,13 +101,36 @@ static bool is_enum(JNIEnv *jni, jclass class) {
     return extends_enum && (flags & ACC_ENUM);
 }
 
-jstring live_class_array_field(JNIEnv *jni, jclass class) {
+jfieldID live_class_array_field(JNIEnv *jni, jclass class) {
     char *signature;
     if (!is_enum(jni, class) || JVMTI(GetClassSignature, class, &signature, NULL))
         return NULL;
     struct span name = {(const uint8_t *)signature + 1, strlen(signature) - 2};
     jmethodID values = find_values(class, name);
-    jstring field = values ? field_copied_by(jni, class, name, values) : NULL;
+    jfieldID field = values ? field_copied_by(class, name, values) : NULL;
     release(signature);
     return field;
+}
+
+bool live_class_is_initialized(jclass class) {
+    jint status;
+    return !JVMTI(GetClassStatus, class, &status) && (status & JVMTI_CLASS_STATUS_INITIALIZED);
+}
+
+char *live_class_name(jclass class) {
+    char *name;
+    if (JVMTI(GetClassSignature, class, &name, NULL))
+        return NULL;
+    size_t size = strlen(name) - 2;
+    for (size_t i = 0; i < size; i++)
+        name[i] = (char)(name[i + 1] == '/' ? '.' : name[i + 1]);
+    name[size] = 0;
+    return name;
+}
+
+uint64_t live_class_name_hash(jclass class) {
+    char *name = live_class_name(class);
+    uint64_t hash = name ? span_hash(span_of(name)) : 0;
+    release(name);
+    return hash;
 }

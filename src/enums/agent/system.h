@@ -11,3 +11,5 @@ enum write_mode {
 // These return 0 or an errno value. A folder that exists already is no error.
 int system_make_folder(const char *path);
 int system_write_file(const char *path, struct span content, enum write_mode mode);
+
+void system_sleep_1_ms(void);

@@ -5,7 +5,7 @@
 #include "enums/analysis/escape.h"
 
 #include "enums/analysis/harmless.h"
-#include "enums/classfile/bytecode.h"
+#include "enums/analysis/quoting.h"
 
 #include <stdlib.h>
 
@@ -186,6 +186,20 @@ static enum reason reason_against(uint8_t op, uint64_t popped) {
     }
 }
 
+static bool follows_quote(const struct flow *flow) {
+    return flow->source.tracked >= TRACKED_QUOTED_ARRAY;
+}
+
+static void consume_quote(struct flow *flow, const struct instruction *instruction, unsigned pops,
+                          uint64_t popped) {
+    struct quoting step = quoting_step(flow->source.tracked, instruction->op, pops, popped);
+    if (step.may_throw)
+        reject(flow->analysis, REASON_QUOTED);
+    else if (step.continues)
+        add_source(flow->analysis, (struct source){flow->source.method, step.result, false,
+                                                   instruction->pc + instruction->length});
+}
+
 // Judges an instruction that pops the array. Returns the pushed slots that may hold it.
 static uint64_t consume(struct flow *flow, const struct instruction *instruction,
                         const struct stack_effect *effect, uint64_t popped) {
@@ -196,6 +210,8 @@ static uint64_t consume(struct flow *flow, const struct instruction *instruction
             pushed = pushed << 1 | (popped >> (*from - '0') & 1);
     } else if (op == OP_CHECKCAST) {
         pushed = popped;
+    } else if (follows_quote(flow)) {
+        consume_quote(flow, instruction, effect->pops, popped);
     } else if (op == OP_PUTFIELD || op == OP_PUTSTATIC) {
         reject_for(flow->analysis, REASON_STORED,
                    pool_member(&flow->analysis->class->pool, instruction->operand));
@@ -222,7 +238,7 @@ static struct holders execute(struct flow *flow, const struct instruction *instr
         after.stack |= 1;
     if (op_is_store(instruction->op))
         after.locals &= ~local_bit(flow, instruction->operand);
-    if (instruction->op == OP_ASTORE && popped)
+    if (instruction->op == OP_ASTORE && popped && !follows_quote(flow))
         after.locals |= claim_local_bit(flow, instruction->operand);
     return after;
 }
@@ -296,12 +312,18 @@ static void follow(struct analysis *analysis, struct source source) {
     free(flow.points);
 }
 
+static void follow_all_from(struct analysis *analysis, struct source first) {
+    analysis->source_count = 0;
+    add_source(analysis, first);
+    for (unsigned i = 0; i < analysis->source_count && is_safe(analysis); i++)
+        follow(analysis, analysis->sources[i]);
+}
+
 struct verdict escape_analyse(const struct classfile *class, const struct method *method, uint32_t pc,
                               int64_t *steps) {
     struct analysis analysis = {.class = class, .steps = *steps};
-    add_source(&analysis, (struct source){method, TRACKED_ARRAY, false, pc});
-    for (unsigned i = 0; i < analysis.source_count && is_safe(&analysis); i++)
-        follow(&analysis, analysis.sources[i]);
+    follow_all_from(&analysis, (struct source){method, TRACKED_ARRAY, false, pc});
+    follow_all_from(&analysis, (struct source){method, TRACKED_QUOTED_ARRAY, false, pc});
     *steps = analysis.steps;
     return analysis.verdict;
 }

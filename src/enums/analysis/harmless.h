@@ -3,10 +3,15 @@
 
 #include "enums/classfile/pool.h"
 
-// What is being followed: the array, or the list that Arrays.asList wraps around it.
+// What is being followed.
 enum tracked {
     TRACKED_ARRAY,
+    // What Arrays.asList wraps around it.
     TRACKED_LIST,
+    // For quoting.h: the expressions E.values(), E.values()[i], and any longer one.
+    TRACKED_QUOTED_ARRAY,
+    TRACKED_QUOTED_CONSTANT,
+    TRACKED_QUOTED_VALUE,
 };
 
 enum use {

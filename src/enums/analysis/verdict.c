@@ -12,6 +12,8 @@ static const struct {
     [REASON_LOCKED] = {"locked", "the array is used as a lock"},
     [REASON_COMPARED] = {"compared", "the array is compared by identity"},
     [REASON_PASSED] = {"passed", "the array is passed to code not known to be harmless"},
+    [REASON_QUOTED] = {"quoted", "the message of a NullPointerException could quote the call"},
+    [REASON_EXCLUDED] = {"excluded", "the settings exclude the enum"},
     [REASON_RUNS_ONCE] = {"runs-once", "a static initializer runs only once"},
     [REASON_ALREADY_REWRITTEN] = {"already-rewritten", "the call is already rewritten"},
     [REASON_NOT_AN_ENUM] = {"not-an-enum", "the class is not an enum"},

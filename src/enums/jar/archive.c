@@ -1,6 +1,5 @@
 #include "enums/jar/archive.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char entry_signature[4] = "PK\3\4";
@@ -12,16 +11,14 @@ static size_t find_first_entry(const char *data, size_t size) {
     return 0;
 }
 
-static bool open_from(struct archive *archive, size_t start, zip_error_t *fault) {
-    size_t size;
-    const char *data = g_bytes_get_data(archive->bytes, &size);
+static bool open_from(struct archive *archive, const char *data, size_t size, zip_error_t *fault) {
     // libzip would take no bytes at all for a new archive.
     zip_error_set(fault, ZIP_ER_NOZIP, 0);
-    // It gets a copy of its own, since it frees a buffer whose start it can reuse, even a borrowed one.
+    // To write, it gets a copy, since it frees a buffer whose start it can reuse, even a borrowed one.
+    bool copies = !archive->borrowed;
     zip_source_t *source =
-        size ? zip_source_buffer_create(g_memdup2(data + start, size - start), size - start, true, fault)
-             : NULL;
-    archive->zip = source ? zip_open_from_source(source, 0, fault) : NULL;
+        size ? zip_source_buffer_create(copies ? g_memdup2(data, size) : data, size, copies, fault) : NULL;
+    archive->zip = source ? zip_open_from_source(source, copies ? 0 : ZIP_RDONLY, fault) : NULL;
     if (!archive->zip) {
         zip_source_free(source);
         return false;
@@ -31,15 +28,18 @@ static bool open_from(struct archive *archive, size_t start, zip_error_t *fault)
     return true;
 }
 
-struct archive *archive_open(GBytes *bytes, const char *name, GError **error) {
+struct archive *archive_open(GBytes *bytes, enum archive_use use, const char *name, GError **error) {
     g_autoptr(Archive) archive = g_new0(Archive, 1);
-    archive->bytes = g_bytes_ref(bytes);
-    archive->prefix = find_first_entry(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    size_t start = find_first_entry(data, size);
+    archive->borrowed = use == ARCHIVE_READ ? g_bytes_ref(bytes) : NULL;
+    archive->prefix = g_bytes_new(data, start);
     zip_error_t fault;
     zip_error_init(&fault);
     // A jar's offsets may or may not count its prefix.
-    bool opened =
-        open_from(archive, 0, &fault) || (archive->prefix && open_from(archive, archive->prefix, &fault));
+    bool opened = open_from(archive, data, size, &fault) ||
+                  (start && open_from(archive, data + start, size - start, &fault));
     if (!opened)
         g_set_error(error, ARCHIVE_ERROR, 0, "%s is not a readable jar: %s", name,
                     zip_error_strerror(&fault));
@@ -50,7 +50,8 @@ struct archive *archive_open(GBytes *bytes, const char *name, GError **error) {
 void archive_free(struct archive *archive) {
     zip_discard(archive->zip);
     zip_source_free(archive->source);
-    g_bytes_unref(archive->bytes);
+    g_bytes_unref(archive->borrowed);
+    g_bytes_unref(archive->prefix);
     g_free(archive);
 }
 
@@ -110,21 +111,24 @@ GBytes *archive_finish(struct archive *archive, const char *name, GError **error
         return NULL;
     }
     archive->zip = NULL;
-    g_autoptr(GByteArray) jar = g_byte_array_new();
-    zip_int64_t count = zip_source_open(archive->source);
-    for (guint8 block[1 << 16];
-         count >= 0 && (count = zip_source_read(archive->source, block, sizeof block)) > 0;)
-        g_byte_array_append(jar, block, count);
+    size_t prefix = g_bytes_get_size(archive->prefix);
+    zip_stat_t written;
+    bool opened = !zip_source_stat(archive->source, &written) && !zip_source_open(archive->source);
+    char *data = opened ? g_malloc(prefix + written.size) : NULL;
+    g_autoptr(GBytes) jar = opened ? g_bytes_new_take(data, prefix + written.size) : NULL;
+    bool read =
+        opened && zip_source_read(archive->source, data + prefix, written.size) == (zip_int64_t)written.size;
     zip_source_close(archive->source);
-    if (count < 0) {
+    if (!read) {
         g_set_error(error, ARCHIVE_ERROR, 0, "cannot rewrite %s: %s", name,
                     zip_error_strerror(zip_source_error(archive->source)));
         return NULL;
     }
     // libzip keeps the prefix only if it can also keep the first entry.
-    if (archive->prefix && !find_first_entry((const char *)jar->data, jar->len))
-        g_byte_array_prepend(jar, g_bytes_get_data(archive->bytes, NULL), archive->prefix);
-    return g_byte_array_free_to_bytes(g_steal_pointer(&jar));
+    if (!prefix || find_first_entry(data + prefix, written.size))
+        return g_bytes_new_from_bytes(jar, prefix, written.size);
+    memcpy(data, g_bytes_get_data(archive->prefix, NULL), prefix);
+    return g_steal_pointer(&jar);
 }
 
 GBytes *archive_read_file(const char *path, GError **error) {

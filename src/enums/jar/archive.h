@@ -7,16 +7,22 @@
 
 #define ARCHIVE_ERROR g_quark_from_static_string("tickwise-archive")
 
+enum archive_use {
+    ARCHIVE_READ,
+    ARCHIVE_CHANGE,
+};
+
 struct archive {
-    GBytes *bytes;
-    // The length of what comes before the first entry, such as a launch script or a jmod's header.
-    size_t prefix;
+    // The jar's bytes, if it is only read.
+    GBytes *borrowed;
+    // What comes before the first entry, such as a launch script or a jmod's header.
+    GBytes *prefix;
     zip_source_t *source;
     zip_t *zip;
 };
 
 // Each error starts with `name`, which is how the user knows the file or the entry.
-struct archive *archive_open(GBytes *bytes, const char *name, GError **error);
+struct archive *archive_open(GBytes *bytes, enum archive_use use, const char *name, GError **error);
 void archive_free(struct archive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(zip_file_t, zip_fclose)
 typedef struct archive Archive;

@@ -12,6 +12,8 @@ struct place {
     const char *location;
     enum input_role role;
     unsigned nesting;
+    // Whether the user named this very file, which must then be readable.
+    bool is_named;
 };
 
 static bool add_archive(struct inputs *inputs, const struct archive *archive, struct place place,
@@ -117,11 +119,12 @@ static bool add_bytes(struct inputs *inputs, GBytes *bytes, struct place place, 
                     INPUTS_MAX_NESTING);
         return false;
     }
-    g_autoptr(Archive) archive = archive_open(bytes, place.location, place.nesting > 1 ? NULL : error);
-    // A resource inside a jar may be called .jar and be something else. It is listed as unreadable.
-    if (!archive && place.nesting > 1)
+    g_autoptr(Archive) archive =
+        archive_open(bytes, ARCHIVE_READ, place.location, place.is_named ? error : NULL);
+    // One file that only looks like a jar must not hide what is in all the others.
+    if (!archive && !place.is_named)
         add_class(inputs, bytes, place, entry);
-    return archive ? add_archive(inputs, archive, place, error) : place.nesting > 1;
+    return archive ? add_archive(inputs, archive, place, error) : !place.is_named;
 }
 
 static bool add_archive(struct inputs *inputs, const struct archive *archive, struct place place,
@@ -134,7 +137,7 @@ static bool add_archive(struct inputs *inputs, const struct archive *archive, st
         size_t limit = is_class_name(name) ? INPUTS_MAX_CLASS_BYTES : INPUTS_MAX_NESTED_JAR_BYTES;
         g_autoptr(GBytes) bytes = archive_read(archive, i, limit, location, error);
         if (!bytes ||
-            !add_bytes(inputs, bytes, (struct place){location, place.role, place.nesting}, i, error))
+            !add_bytes(inputs, bytes, (struct place){location, place.role, place.nesting, false}, i, error))
             return false;
     }
     return true;
@@ -142,8 +145,10 @@ static bool add_archive(struct inputs *inputs, const struct archive *archive, st
 
 bool inputs_add_archive(struct inputs *inputs, const struct archive *archive, const char *location,
                         enum input_role role, GError **error) {
-    return add_archive(inputs, archive, (struct place){location, role, 1}, error);
+    return add_archive(inputs, archive, (struct place){location, role, 1, true}, error);
 }
+
+static bool add_path(struct inputs *inputs, struct place place, GError **error);
 
 static int compare_names(const void *a, const void *b) {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -163,17 +168,25 @@ static bool add_folder(struct inputs *inputs, const char *path, enum input_role 
         bool wanted = g_file_test(child, G_FILE_TEST_IS_DIR) ? !g_file_test(child, G_FILE_TEST_IS_SYMLINK)
                                                              : (is_class_name(child) || is_jar_name(child)) &&
                                                                    g_file_test(child, G_FILE_TEST_IS_REGULAR);
-        if (wanted && !inputs_add_path(inputs, child, role, error))
+        if (wanted && !add_path(inputs, (struct place){child, role, 0, false}, error))
             return false;
     }
     return true;
 }
 
+static bool add_path(struct inputs *inputs, struct place place, GError **error) {
+    if (g_file_test(place.location, G_FILE_TEST_IS_DIR))
+        return add_folder(inputs, place.location, place.role, error);
+    g_autoptr(GBytes) bytes = archive_read_file(place.location, error);
+    return bytes && add_bytes(inputs, bytes, place, 0, error);
+}
+
 bool inputs_add_path(struct inputs *inputs, const char *path, enum input_role role, GError **error) {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return add_folder(inputs, path, role, error);
-    g_autoptr(GBytes) bytes = archive_read_file(path, error);
-    return bytes && add_bytes(inputs, bytes, (struct place){path, role, 0}, 0, error);
+    return add_path(inputs, (struct place){path, role, 0, true}, error);
+}
+
+const char *input_class_fault(const struct input_class *class) {
+    return is_class_name(class->location) ? classfile_status_text(class->status) : "it is not a readable jar";
 }
 
 bool inputs_rewrite(const struct inputs *inputs, struct input_class *class, struct rewrite_options options,

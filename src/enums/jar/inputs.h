@@ -24,6 +24,9 @@ struct input_class {
     struct calls calls;
 };
 
+// Why one whose status is not CLASSFILE_OK could not be read.
+const char *input_class_fault(const struct input_class *class);
+
 struct inputs {
     // Of struct input_class.
     GPtrArray *classes;

@@ -1,5 +1,7 @@
 #include "enums/jar/rewrite_jar.h"
 
+#include "enums/rewrite/holder.h"
+
 static bool check_unsigned(const struct archive *archive, const char *path, GError **error) {
     for (size_t i = 0; i < archive_count(archive); i++) {
         const char *name = archive_entry_name(archive, i);
@@ -16,35 +18,45 @@ static bool check_unsigned(const struct archive *archive, const char *path, GErr
     return true;
 }
 
-// The holder goes beside its caller, which may be under META-INF/versions/ or BOOT-INF/classes/.
-// An earlier rewrite with other libraries may have used some serial numbers.
-static char *name_holder_entry(const struct archive *archive, size_t caller, unsigned *serial) {
+// A holder goes beside its caller, which may be under META-INF/versions/ or BOOT-INF/classes/.
+static char *name_holder_entry(const struct archive *archive, size_t caller, unsigned serial,
+                               const char *suffix) {
     const char *name = archive_entry_name(archive, caller);
-    g_autofree char *stem = g_strndup(name, strlen(name) - strlen(".class"));
-    for (*serial = 0;; ++*serial) {
-        char *entry = g_strdup_printf("%s" HOLDER_MARK "%u.class", stem, *serial);
+    return g_strdup_printf("%.*s" HOLDER_MARK "%u%s.class", (int)(strlen(name) - strlen(".class")), name,
+                           serial, suffix);
+}
+
+// An earlier rewrite with other libraries may have used some serial numbers.
+static unsigned free_serial(const struct archive *archive, size_t caller) {
+    for (unsigned serial = 0;; serial++) {
+        g_autofree char *entry = name_holder_entry(archive, caller, serial, "");
         if (zip_name_locate(archive->zip, entry, 0) < 0)
-            return entry;
-        g_free(entry);
+            return serial;
     }
+}
+
+static bool store(struct archive *archive, size_t caller, unsigned serial, const struct rewritten *out) {
+    g_autofree char *holder = name_holder_entry(archive, caller, serial, ""),
+                    *alias = name_holder_entry(archive, caller, serial, HOLDER_ALIAS_SUFFIX);
+    return archive_put(archive, caller, NULL, out->class.data, out->class.size) &&
+           archive_put(archive, caller, holder, out->holder.data, out->holder.size) &&
+           archive_put(archive, caller, alias, out->alias.data, out->alias.size);
 }
 
 GBytes *rewrite_jar(struct inputs *inputs, const char *path, uint16_t warm_up, GError **error) {
     g_autoptr(GBytes) bytes = archive_read_file(path, error);
-    g_autoptr(Archive) archive = bytes ? archive_open(bytes, path, error) : NULL;
+    g_autoptr(Archive) archive = bytes ? archive_open(bytes, ARCHIVE_CHANGE, path, error) : NULL;
     if (!archive || !check_unsigned(archive, path, error) ||
         !inputs_add_archive(inputs, archive, path, INPUT_REWRITTEN, error))
         return NULL;
     bool changed = false, stored = true;
     for (guint i = 0; i < inputs->classes->len && stored; i++) {
         struct input_class *class = inputs->classes->pdata[i];
-        struct rewrite_options options = {.warm_up = warm_up};
-        g_autofree char *holder_entry = name_holder_entry(archive, class->entry, &options.serial);
+        struct rewrite_options options = {.warm_up = warm_up, .serial = free_serial(archive, class->entry)};
         struct rewritten out;
         if (inputs_rewrite(inputs, class, options, &out)) {
             changed = true;
-            stored = archive_put(archive, class->entry, NULL, out.class.data, out.class.size) &&
-                     archive_put(archive, class->entry, holder_entry, out.holder.data, out.holder.size);
+            stored = store(archive, class->entry, options.serial, &out);
         }
         rewritten_free(&out);
     }
@@ -52,5 +64,9 @@ GBytes *rewrite_jar(struct inputs *inputs, const char *path, uint16_t warm_up, G
         g_set_error(error, ARCHIVE_ERROR, 0, "cannot rewrite %s: %s", path, zip_strerror(archive->zip));
         return NULL;
     }
-    return changed ? archive_finish(archive, path, error) : g_steal_pointer(&bytes);
+    if (!changed)
+        return g_steal_pointer(&bytes);
+    // Writing is when memory peaks.
+    g_bytes_unref(g_steal_pointer(&bytes));
+    return archive_finish(archive, path, error);
 }

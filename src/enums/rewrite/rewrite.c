@@ -132,6 +132,8 @@ static void write_classes(struct rewriter *rewriter, struct rewritten *out) {
     put_buffer(&out->class, &rewriter->body);
     rewriter->holder.enums = rewriter->enums;
     holder_write(&rewriter->holder, &out->holder);
+    if (rewriter->holder.kind == &holder_for_jar)
+        holder_write_alias(&rewriter->holder, &out->alias);
 }
 
 bool rewrite_class(const struct classfile *class, struct calls *calls, struct rewrite_options options,
@@ -147,7 +149,7 @@ bool rewrite_class(const struct classfile *class, struct calls *calls, struct re
         .constants.count = class->pool.count,
         .holder = {.name = buffer_span(&out->holder_name),
                    .caller = class->name,
-                   .for_agent = options.for_agent,
+                   .kind = options.for_agent ? &holder_for_agent : &holder_for_jar,
                    .warm_up = options.warm_up,
                    .code_hash = options.for_agent ? hash_code(class) : 0},
         .enums = calloc(calls->count, sizeof(struct call *)),
@@ -159,7 +161,7 @@ bool rewrite_class(const struct classfile *class, struct calls *calls, struct re
         rewrite_methods(&rewriter, calls);
         write_classes(&rewriter, out);
     }
-    if (!started || out->class.failed || out->holder.failed)
+    if (!started || out->class.failed || out->holder.failed || out->alias.failed)
         give_up(calls->items, calls->count, REASON_TOO_FULL);
     constants_free(&rewriter.constants);
     buffer_free(&rewriter.body);
@@ -171,5 +173,6 @@ bool rewrite_class(const struct classfile *class, struct calls *calls, struct re
 void rewritten_free(struct rewritten *rewritten) {
     buffer_free(&rewritten->class);
     buffer_free(&rewritten->holder);
+    buffer_free(&rewritten->alias);
     buffer_free(&rewritten->holder_name);
 }

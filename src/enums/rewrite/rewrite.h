@@ -20,7 +20,8 @@ struct rewrite_options {
 };
 
 struct rewritten {
-    struct buffer class, holder;
+    // Only a jar's holder has an alias.
+    struct buffer class, holder, alias;
     // NUL-terminated, and the NUL is not counted.
     struct buffer holder_name;
 };

@@ -2,14 +2,6 @@
 #include "enums/rewrite/patch.h"
 #include "enums/rewrite/types.h"
 
-enum {
-    FRAME_SAME_ONE_ITEM = 64,
-    FRAME_RESERVED = 128,
-    FRAME_SAME_ONE_ITEM_EXTENDED = 247,
-    FRAME_SAME_EXTENDED = 251,
-    FRAME_FULL = 255,
-};
-
 // Bounds the work for one method: its frames times the slots in each.
 enum {
     MAX_SLOTS_VISITED = 4 * 1000 * 1000

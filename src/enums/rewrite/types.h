@@ -5,6 +5,15 @@
 #include "enums/classfile/bytecode.h"
 #include "enums/classfile/classfile.h"
 
+// The kinds of stack_map_frame.
+enum {
+    FRAME_SAME_ONE_ITEM = 64,
+    FRAME_RESERVED = 128,
+    FRAME_SAME_ONE_ITEM_EXTENDED = 247,
+    FRAME_SAME_EXTENDED = 251,
+    FRAME_FULL = 255,
+};
+
 // The tags of verification_type_info.
 enum type_tag {
     TYPE_TOP,

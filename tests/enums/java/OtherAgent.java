@@ -2,6 +2,7 @@ import static org.objectweb.asm.Opcodes.*;
 
 import java.lang.instrument.*;
 import java.security.ProtectionDomain;
+import java.util.*;
 import org.objectweb.asm.*;
 
 /** Changes an enum's values() as a mocking library would, or makes a harmless helper write its array. */
@@ -30,11 +31,12 @@ public class OtherAgent implements ClassFileTransformer {
     }
 
     static Instrumentation instrumentation;
-    static volatile boolean active;
+    static volatile boolean active, everything;
 
     public static void premain(String when, Instrumentation given) {
         instrumentation = given;
-        active = !when.equals("later");
+        active = !when.startsWith("later");
+        everything = when.equals("later-everything");
         given.addTransformer(new OtherAgent(), !when.equals("once"));
     }
 
@@ -49,7 +51,12 @@ public class OtherAgent implements ClassFileTransformer {
             // Long enough for the JIT to fold the array into compiled code.
             for (int i = 0; i < 3_000_000; i++) Mocking.run();
             active = true;
-            instrumentation.retransformClasses(Mocked.class, Spoiling.class);
+            List<Class<?>> classes = new ArrayList<>(Arrays.asList(Mocked.class, Spoiling.class));
+            // An agent that retransforms every class takes the generated ones along.
+            for (Class<?> loaded : instrumentation.getAllLoadedClasses())
+                if (everything && loaded.getName().matches("[^\\[]*(Tickwise|SharedValues).*"))
+                    classes.add(loaded);
+            instrumentation.retransformClasses(classes.toArray(new Class<?>[ 0 ]));
         }
         report();
     }

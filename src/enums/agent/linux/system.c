@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 int system_make_folder(const char *path) {
     return mkdir(path, 0777) && errno != EEXIST ? errno : 0;
@@ -17,4 +18,8 @@ int system_write_file(const char *path, struct span content, enum write_mode mod
     if (error)
         remove(path);
     return error;
+}
+
+void system_sleep_1_ms(void) {
+    usleep(1000);
 }

@@ -33,3 +33,7 @@ int system_write_file(const char *path, struct span content, enum write_mode mod
         remove(path);
     return error;
 }
+
+void system_sleep_1_ms(void) {
+    Sleep(1);
+}

@@ -3,6 +3,7 @@ package tickwise.mod;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
@@ -17,12 +18,13 @@ public final class NativeAgent {
     }
 
     static void load(String options) {
-        String system = System.getProperty("os.name").split(" ")[0].toLowerCase(Locale.ROOT) + "-"
-            + System.getProperty("os.arch");
-        String resource = "/natives/" + system + "/" + System.mapLibraryName("tickwise_enums");
         try {
+            String system = System.getProperty("os.name").split(" ")[0].toLowerCase(Locale.ROOT)
+                + (usesMusl() ? "-musl-" : "-") + System.getProperty("os.arch");
+            String resource = "/natives/" + system + "/" + System.mapLibraryName("tickwise_enums");
             if (NativeAgent.class.getResource(resource) == null) {
-                log("there is no native library for " + system);
+                log("there is no native library for " + system
+                    + ", only for x86-64 Windows and Linux with glibc");
                 return;
             }
             try {
@@ -34,6 +36,16 @@ public final class NativeAgent {
             start(options);
         } catch (IOException | LinkageError | RuntimeException fault) {
             log("cannot load the native library: " + fault);
+        }
+    }
+
+    /** With a glibc compatibility package, musl would load the library, and it would crash there. */
+    private static boolean usesMusl() {
+        try {
+            byte[] maps = Files.readAllBytes(Paths.get("/proc/self/maps"));
+            return new String(maps, StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+        } catch (IOException notLinux) {
+            return false;
         }
     }
 
