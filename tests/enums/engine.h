@@ -34,11 +34,10 @@ static inline bool exercise_engine(struct span bytes) {
             classfile_line(&class, calls.items[i].method, calls.items[i].pc);
         struct rewritten out;
         changed = rewrite_class(&class, &calls, (struct rewrite_options){bytes.size % 2, 1, 0}, &out);
-        // Both results are well formed, and every original call is still there.
-        if (changed)
-            require(count_calls(buffer_span(&out.class)) == calls.count &&
-                    !count_calls(buffer_span(&out.holder)) &&
-                    (!out.alias.size || !count_calls(buffer_span(&out.alias))));
+        // All results are well formed, and every original call is still there.
+        require(!changed || count_calls(buffer_span(&out.class)) == calls.count);
+        for (size_t i = 0; changed && i < out.generated_count; i++)
+            require(!count_calls(buffer_span(&out.generated[i].bytes)));
         rewritten_free(&out);
         calls_free(&calls);
     }

@@ -116,3 +116,19 @@ def test_crafted_classes_rewritten(crafted, tickwise, tmp_path):
         "Jdk": "6 copied",
         "Oldest": "2 copied",
     }
+
+
+def test_many_enums_and_long_methods_in_one_class(tickwise, tmp_path):
+    enums = "".join(f"enum E{n} {{ {', '.join(f'C{k}' for k in range(n + 1))} }}" for n in range(70))
+    each = " + ".join(f"E{n}.values().length" for n in range(70))
+    long = "".join(
+        f"static void long{n}(int i) {{ {'i += E0.values()[i].ordinal();' * 1500} }}" for n in range(6)
+    )
+    main = f"public static void main(String[] x) {{ System.out.println(Meter.judge(() -> {each})); }}"
+    (tmp_path / "Hub.java").write_text(f"{enums} class Hub {{ {long} {main} }}")
+    classes = javac(tmp_path / "classes", tmp_path / "Hub.java", HERE / "cases/Meter.java")
+    jar = make_jar(tmp_path / "hub.jar", classes)
+    assert Counter(call["reason"] for call in scan(tickwise, jar)["calls"]) == {"only-read": 9070}
+    for way in ("agent", "rewrite"):
+        options, used = optimized(way, tickwise, jar, tmp_path)
+        assert java(*options, "-cp", used, "Hub").stdout == "2485 shared\n"

@@ -35,30 +35,32 @@ static void report_calls(const struct classfile *class, const struct calls *call
 }
 
 // The JVM then finds the holder without asking the loader, and puts it in the caller's module.
-static bool define_holder(JNIEnv *jni, jobject loader, const struct rewritten *rewritten) {
+static bool define_holder(JNIEnv *jni, jobject loader, const struct generated *generated) {
     static const JNINativeMethod link = {HOLDER_LINK_NAME, HOLDER_LINK_TYPE, (void *)link_holder};
-    jclass holder = (*jni)->DefineClass(jni, (const char *)rewritten->holder_name.data, loader,
-                                        (const jbyte *)rewritten->holder.data, (jsize)rewritten->holder.size);
+    jclass holder = (*jni)->DefineClass(jni, (const char *)generated->name.data, loader,
+                                        (const jbyte *)generated->bytes.data, (jsize)generated->bytes.size);
     bool defined = holder && !(*jni)->RegisterNatives(jni, holder, &link, 1);
     if (!defined)
         (*jni)->ExceptionClear(jni);
+    else if (agent.settings.dump_classes)
+        output_class(buffer_span(&generated->name), buffer_span(&generated->bytes));
     (*jni)->DeleteLocalRef(jni, holder);
     return defined;
 }
 
 static bool install(JNIEnv *jni, jobject loader, const struct classfile *class,
                     const struct rewritten *rewritten, jint *new_size, unsigned char **new_data) {
+    for (size_t i = 0; i < rewritten->generated_count; i++)
+        if (!define_holder(jni, loader, &rewritten->generated[i]))
+            return false;
     unsigned char *copy;
-    if (!define_holder(jni, loader, rewritten) ||
-        (*agent.jvmti)->Allocate(agent.jvmti, (jlong)rewritten->class.size, &copy))
+    if ((*agent.jvmti)->Allocate(agent.jvmti, (jlong)rewritten->class.size, &copy))
         return false;
     *new_data = memcpy(copy, rewritten->class.data, rewritten->class.size);
     *new_size = (jint)rewritten->class.size;
     agent.classes_rewritten++;
-    if (agent.settings.dump_classes) {
+    if (agent.settings.dump_classes)
         output_class(class->name, buffer_span(&rewritten->class));
-        output_class(buffer_span(&rewritten->holder_name), buffer_span(&rewritten->holder));
-    }
     return true;
 }
 

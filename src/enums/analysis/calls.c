@@ -88,21 +88,22 @@ static bool is_known_look_alike(const struct classfile *class, struct span name,
     return false;
 }
 
-static struct verdict judge(const struct classfile *class, const struct call *call, int64_t *steps) {
-    if (*steps < 0)
+static struct verdict judge(const struct classfile *class, const struct call *call,
+                            struct escape_work *work) {
+    if (work->steps < 0)
         return (struct verdict){.reason = REASON_TOO_COMPLEX};
-    if (is_known_look_alike(class, call->callee.owner, steps))
+    if (is_known_look_alike(class, call->callee.owner, &work->steps))
         return (struct verdict){.reason = REASON_NOT_AN_ENUM};
     if (span_is(call->method->name, "<clinit>"))
         return (struct verdict){.reason = REASON_RUNS_ONCE};
-    struct verdict verdict = escape_analyse(class, call->method, call->pc + 3, steps);
+    struct verdict verdict = escape_analyse(class, call->method, call->pc + 3, work);
     if (verdict.reason == REASON_PASSED && span_contains(verdict.culprit.owner, SPAN(HOLDER_MARK)))
         return (struct verdict){.reason = REASON_ALREADY_REWRITTEN};
     return verdict;
 }
 
 static void find_in_method(const struct classfile *class, const struct method *method, const bool *marks,
-                           int64_t *steps, struct buffer *found) {
+                           struct escape_work *work, struct buffer *found) {
     struct instruction instruction;
     for (uint32_t pc = 0; instruction_decode(method->code, pc, &instruction); pc += instruction.length) {
         uint16_t index = instruction.operand;
@@ -110,19 +111,20 @@ static void find_in_method(const struct classfile *class, const struct method *m
             continue;
         struct call call = {
             .method = method, .pc = pc, .index = index, .callee = pool_member(&class->pool, index)};
-        call.verdict = judge(class, &call, steps);
+        call.verdict = judge(class, &call, work);
         put_bytes(found, &call, sizeof call);
     }
 }
 
 struct calls calls_find(const struct classfile *class) {
     struct buffer found = {0};
-    int64_t steps = ESCAPE_STEPS_PER_CLASS;
+    struct escape_work work = {.steps = ESCAPE_STEPS_PER_CLASS};
     bool *marks = mark_values_methods(&class->pool);
     for (unsigned i = 0; marks && i < class->method_count; i++)
         if (class->methods[i].code.size > 3 && may_call(&class->pool, marks, class->methods[i].code))
-            find_in_method(class, &class->methods[i], marks, &steps, &found);
+            find_in_method(class, &class->methods[i], marks, &work, &found);
     free(marks);
+    escape_work_free(&work);
     return (struct calls){(struct call *)found.data, found.size / sizeof(struct call)};
 }
 

@@ -31,7 +31,7 @@ struct source {
 
 struct analysis {
     const struct classfile *class;
-    int64_t steps;
+    struct escape_work *work;
     struct verdict verdict;
     // The array is safe if it is safe from every source. Each is listed once, which ends recursion.
     struct source sources[MAX_SOURCES];
@@ -40,8 +40,8 @@ struct analysis {
 
 struct point {
     struct holders holders;
-    // The work list is threaded through the points.
-    uint32_t next;
+    // The work list, and the list of all points reached, are threaded through the points.
+    uint16_t next, next_reached;
     bool queued;
 };
 
@@ -49,7 +49,7 @@ struct flow {
     struct analysis *analysis;
     struct source source;
     struct point *points;
-    uint32_t first, queued;
+    uint32_t first, queued, first_reached, reached;
     uint16_t locals[SET_SIZE];
     unsigned local_count;
     bool has_subroutine;
@@ -70,8 +70,8 @@ static void reject_for(struct analysis *analysis, enum reason reason, struct mem
 }
 
 static void spend(struct analysis *analysis, size_t steps) {
-    analysis->steps -= (int64_t)steps;
-    if (analysis->steps < 0)
+    analysis->work->steps -= (int64_t)steps;
+    if (analysis->work->steps < 0)
         reject(analysis, REASON_TOO_COMPLEX);
 }
 
@@ -114,6 +114,11 @@ static void reach(struct flow *flow, int64_t pc, struct holders holders) {
     struct point *point = &flow->points[pc];
     if (!(holders.stack & ~point->holders.stack) && !(holders.locals & ~point->holders.locals))
         return;
+    if (!point->holders.stack && !point->holders.locals) {
+        point->next_reached = flow->first_reached;
+        flow->first_reached = pc;
+        flow->reached++;
+    }
     point->holders.stack |= holders.stack;
     point->holders.locals |= holders.locals;
     if (!point->queued) {
@@ -289,10 +294,26 @@ static void visit(struct flow *flow, uint32_t pc) {
         reach(flow, pc + instruction.length, after);
 }
 
+static struct point *points_for(struct escape_work *work, struct span code) {
+    if (code.size > work->point_count) {
+        free(work->points);
+        work->points = calloc(code.size, sizeof *work->points);
+        work->point_count = work->points ? code.size : 0;
+    }
+    return work->points;
+}
+
+static void clear_points(struct flow *flow) {
+    for (; flow->reached; flow->reached--) {
+        struct point *point = &flow->points[flow->first_reached];
+        flow->first_reached = point->next_reached;
+        *point = (struct point){0};
+    }
+}
+
 static void follow(struct analysis *analysis, struct source source) {
-    struct flow flow = {.analysis = analysis, .source = source};
-    spend(analysis, source.method->code.size / 16);
-    flow.points = calloc(source.method->code.size, sizeof *flow.points);
+    struct flow flow = {
+        .analysis = analysis, .source = source, .points = points_for(analysis->work, source.method->code)};
     if (!flow.points)
         reject(analysis, REASON_TOO_COMPLEX);
     else if (source.is_parameter)
@@ -309,7 +330,7 @@ static void follow(struct analysis *analysis, struct source source) {
     // Returning to the wrong jsr can put the array where valid code has a number.
     if (flow.has_subroutine && analysis->verdict.reason == REASON_BAD_CODE)
         analysis->verdict.reason = REASON_TOO_COMPLEX;
-    free(flow.points);
+    clear_points(&flow);
 }
 
 static void follow_all_from(struct analysis *analysis, struct source first) {
@@ -320,10 +341,13 @@ static void follow_all_from(struct analysis *analysis, struct source first) {
 }
 
 struct verdict escape_analyse(const struct classfile *class, const struct method *method, uint32_t pc,
-                              int64_t *steps) {
-    struct analysis analysis = {.class = class, .steps = *steps};
+                              struct escape_work *work) {
+    struct analysis analysis = {.class = class, .work = work};
     follow_all_from(&analysis, (struct source){method, TRACKED_ARRAY, false, pc});
     follow_all_from(&analysis, (struct source){method, TRACKED_QUOTED_ARRAY, false, pc});
-    *steps = analysis.steps;
     return analysis.verdict;
+}
+
+void escape_work_free(struct escape_work *work) {
+    free(work->points);
 }

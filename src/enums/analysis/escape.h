@@ -9,6 +9,16 @@ enum {
     ESCAPE_STEPS_PER_CLASS = 20 * 1000 * 1000
 };
 
-// `pc` is the instruction after the call. `steps` is what remains of the class's allowance.
+// What the analyses of one class share. It starts with the allowance of steps, and otherwise zeroed.
+struct escape_work {
+    int64_t steps;
+    // One for each byte of the longest method so far. They are clear between analyses, so that a call
+    // costs only the instructions that its array reaches.
+    struct point *points;
+    size_t point_count;
+};
+
+// `pc` is the instruction after the call.
 struct verdict escape_analyse(const struct classfile *class, const struct method *method, uint32_t pc,
-                              int64_t *steps);
+                              struct escape_work *work);
+void escape_work_free(struct escape_work *work);

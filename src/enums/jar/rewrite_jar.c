@@ -1,7 +1,5 @@
 #include "enums/jar/rewrite_jar.h"
 
-#include "enums/rewrite/holder.h"
-
 static bool check_unsigned(const struct archive *archive, const char *path, GError **error) {
     for (size_t i = 0; i < archive_count(archive); i++) {
         const char *name = archive_entry_name(archive, i);
@@ -18,29 +16,31 @@ static bool check_unsigned(const struct archive *archive, const char *path, GErr
     return true;
 }
 
-// A holder goes beside its caller, which may be under META-INF/versions/ or BOOT-INF/classes/.
-static char *name_holder_entry(const struct archive *archive, size_t caller, unsigned serial,
-                               const char *suffix) {
+// A generated class goes beside its caller, which may be under META-INF/versions/ or BOOT-INF/classes/.
+static char *name_entry(const struct archive *archive, size_t caller, const char *suffix) {
     const char *name = archive_entry_name(archive, caller);
-    return g_strdup_printf("%.*s" HOLDER_MARK "%u%s.class", (int)(strlen(name) - strlen(".class")), name,
-                           serial, suffix);
+    return g_strdup_printf("%.*s%s.class", (int)(strlen(name) - strlen(".class")), name, suffix);
 }
 
 // An earlier rewrite with other libraries may have used some serial numbers.
 static unsigned free_serial(const struct archive *archive, size_t caller) {
     for (unsigned serial = 0;; serial++) {
-        g_autofree char *entry = name_holder_entry(archive, caller, serial, "");
+        g_autofree char *suffix = g_strdup_printf(HOLDER_MARK "%u", serial);
+        g_autofree char *entry = name_entry(archive, caller, suffix);
         if (zip_name_locate(archive->zip, entry, 0) < 0)
             return serial;
     }
 }
 
-static bool store(struct archive *archive, size_t caller, unsigned serial, const struct rewritten *out) {
-    g_autofree char *holder = name_holder_entry(archive, caller, serial, ""),
-                    *alias = name_holder_entry(archive, caller, serial, HOLDER_ALIAS_SUFFIX);
-    return archive_put(archive, caller, NULL, out->class.data, out->class.size) &&
-           archive_put(archive, caller, holder, out->holder.data, out->holder.size) &&
-           archive_put(archive, caller, alias, out->alias.data, out->alias.size);
+static bool store(struct archive *archive, const struct input_class *class, const struct rewritten *out) {
+    for (size_t i = 0; i < out->generated_count; i++) {
+        const struct generated *added = &out->generated[i];
+        g_autofree char *entry =
+            name_entry(archive, class->entry, (const char *)added->name.data + class->file.name.size);
+        if (!archive_put(archive, class->entry, entry, added->bytes.data, added->bytes.size))
+            return false;
+    }
+    return archive_put(archive, class->entry, NULL, out->class.data, out->class.size);
 }
 
 GBytes *rewrite_jar(struct inputs *inputs, const char *path, uint16_t warm_up, GError **error) {
@@ -56,7 +56,7 @@ GBytes *rewrite_jar(struct inputs *inputs, const char *path, uint16_t warm_up, G
         struct rewritten out;
         if (inputs_rewrite(inputs, class, options, &out)) {
             changed = true;
-            stored = store(archive, class->entry, options.serial, &out);
+            stored = store(archive, class, &out);
         }
         rewritten_free(&out);
     }

@@ -45,11 +45,10 @@
 // A boolean in which the agent notes that the hash matched.
 #define HOLDER_CHECKED_FIELD "checked"
 
-// A jar's holder has an empty subclass with this after its name; see holder_jar.c.
-#define HOLDER_ALIAS_SUFFIX "$Alias"
-
 struct holder {
     struct span name, caller;
+    // In a jar, the name of an empty subclass; see holder_jar.c.
+    struct span alias;
     const struct holder_kind *kind;
     uint16_t warm_up;
     uint64_t code_hash;

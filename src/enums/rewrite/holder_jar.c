@@ -24,13 +24,6 @@ enum {
     MAX_STACK_TRACE = 1024,
 };
 
-static struct buffer alias_name(const struct holder *holder) {
-    struct buffer name = {0};
-    put_span(&name, holder->name);
-    put_span(&name, SPAN(HOLDER_ALIAS_SUFFIX));
-    return name;
-}
-
 static size_t emit_read(struct class_writer *w, const char *field, size_t number) {
     emit(w, OP_ALOAD_0);
     emit_member(w, OP_GETSTATIC, NULL, field, OBJECT);
@@ -146,13 +139,10 @@ static void write_bootstrap(struct class_writer *w) {
 }
 
 static void add_members(struct class_writer *w, const struct holder *holder) {
-    struct buffer alias = alias_name(holder);
-    w->methods.failed |= alias.failed;
     for (size_t number = 0; number < holder->enum_count; number++) {
         write_read(w, holder->enums[number], number);
-        write_link(w, buffer_span(&alias), number);
+        write_link(w, holder->alias, number);
     }
-    buffer_free(&alias);
     write_is_ready(w);
     write_bootstrap(w);
 }
@@ -160,9 +150,6 @@ static void add_members(struct class_writer *w, const struct holder *holder) {
 const struct holder_kind holder_for_jar = {OBJECT, emit_read, emit_link, add_members};
 
 void holder_write_alias(const struct holder *holder, struct buffer *out) {
-    struct buffer name = alias_name(holder);
-    out->failed |= name.failed;
-    struct class_writer w = writer_start(buffer_span(&name));
+    struct class_writer w = writer_start(holder->alias);
     writer_finish(&w, ACC_FINAL, holder->name, out);
-    buffer_free(&name);
 }

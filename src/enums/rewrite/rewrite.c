@@ -7,15 +7,19 @@
 #include <stdlib.h>
 
 enum {
-    POOL_COUNT_AT = 8
+    POOL_COUNT_AT = 8,
+    // The JVM finds a field by a linear search, so one holder for thousands would take quadratic time.
+    ENUMS_PER_HOLDER = 32,
 };
 
 struct rewriter {
     const struct classfile *class;
     struct constants constants;
-    struct holder holder;
-    // Each has room for every call.
+    struct rewrite_options options;
+    uint64_t code_hash;
+    // One call of each enum. This and `sites` have room for every call.
     const struct call **enums;
+    size_t enum_count;
     struct site *sites;
     // The new class after its constant pool, and how far into the old class that has got.
     struct buffer body;
@@ -35,18 +39,34 @@ static size_t count_shareable(const struct call *calls, size_t count) {
     return shareable;
 }
 
+static struct buffer name_holder(const struct rewriter *rewriter, size_t which, const char *suffix) {
+    char text[64];
+    unsigned serial = rewriter->options.serial;
+    int size = which ? snprintf(text, sizeof text, HOLDER_MARK "%u$%u%s", serial, (unsigned)which, suffix)
+                     : snprintf(text, sizeof text, HOLDER_MARK "%u%s", serial, suffix);
+    struct buffer name = {0};
+    put_span(&name, rewriter->class->name);
+    put_bytes(&name, text, size + 1);
+    name.size -= !name.failed;
+    return name;
+}
+
 static uint16_t holder_method(struct rewriter *rewriter, const char *name, size_t number, const char *type) {
-    struct numbered numbered = holder_member_name(name, number);
-    struct member member = {rewriter->holder.name, span_of(numbered.text), span_of(type)};
-    return constant_member(&rewriter->constants, CONSTANT_METHOD, member);
+    struct buffer holder = name_holder(rewriter, number / ENUMS_PER_HOLDER, "");
+    struct numbered numbered = holder_member_name(name, number % ENUMS_PER_HOLDER);
+    struct member member = {buffer_span(&holder), span_of(numbered.text), span_of(type)};
+    rewriter->constants.bytes.failed |= holder.failed;
+    uint16_t index = constant_member(&rewriter->constants, CONSTANT_METHOD, member);
+    buffer_free(&holder);
+    return index;
 }
 
 static struct site plan_site(struct rewriter *rewriter, const struct call *call) {
     size_t number = 0;
-    while (number < rewriter->holder.enum_count && rewriter->enums[number]->index != call->index)
+    while (number < rewriter->enum_count && rewriter->enums[number]->index != call->index)
         number++;
-    if (number == rewriter->holder.enum_count)
-        rewriter->enums[rewriter->holder.enum_count++] = call;
+    if (number == rewriter->enum_count)
+        rewriter->enums[rewriter->enum_count++] = call;
     struct site site = {.pc = call->pc};
     site.shared = holder_method(rewriter, "shared", number, HOLDER_SHARED_TYPE);
     site.seen = holder_method(rewriter, "seen", number, HOLDER_SEEN_TYPE);
@@ -93,7 +113,7 @@ static void rewrite_method(struct rewriter *rewriter, struct call *calls, size_t
         give_up(calls, count, patch.failure);
     } else {
         replace_code(rewriter, patch.method->code_attribute, &code);
-        rewriter->holder.code_hash += span_hash(code_in(&code)) - span_hash(patch.method->code);
+        rewriter->code_hash += span_hash(code_in(&code)) - span_hash(patch.method->code);
     }
     buffer_free(&code);
 }
@@ -116,24 +136,46 @@ static uint64_t hash_code(const struct classfile *class) {
     return hash;
 }
 
-static void name_holder(const struct classfile *class, unsigned serial, struct buffer *name) {
-    char suffix[32];
-    snprintf(suffix, sizeof suffix, HOLDER_MARK "%u", serial);
-    put_span(name, class->name);
-    put_bytes(name, suffix, strlen(suffix) + 1);
-    name->size -= !name->failed;
+static struct generated *add_generated(const struct rewriter *rewriter, size_t which, const char *suffix,
+                                       struct rewritten *out) {
+    struct generated *generated = &out->generated[out->generated_count++];
+    generated->name = name_holder(rewriter, which, suffix);
+    return generated;
 }
 
-static void write_classes(struct rewriter *rewriter, struct rewritten *out) {
+static void write_holder(const struct rewriter *rewriter, size_t which, struct rewritten *out) {
+    size_t first = which * ENUMS_PER_HOLDER, left = rewriter->enum_count - first;
+    struct generated *own = add_generated(rewriter, which, "", out);
+    struct holder holder = {
+        .name = buffer_span(&own->name),
+        .caller = rewriter->class->name,
+        .kind = rewriter->options.for_agent ? &holder_for_agent : &holder_for_jar,
+        .warm_up = rewriter->options.warm_up,
+        .code_hash = rewriter->code_hash,
+        .enums = rewriter->enums + first,
+        .enum_count = left < ENUMS_PER_HOLDER ? left : ENUMS_PER_HOLDER,
+    };
+    if (!rewriter->options.for_agent) {
+        struct generated *alias = add_generated(rewriter, which, "$Alias", out);
+        holder.alias = buffer_span(&alias->name);
+        holder_write_alias(&holder, &alias->bytes);
+    }
+    holder_write(&holder, &own->bytes);
+}
+
+static bool write_classes(const struct rewriter *rewriter, struct rewritten *out) {
     put_bytes(&out->class, rewriter->class->bytes.data, POOL_COUNT_AT);
     put_u2(&out->class, rewriter->constants.count);
     put_span(&out->class, rewriter->class->pool.bytes);
     put_buffer(&out->class, &rewriter->constants.bytes);
     put_buffer(&out->class, &rewriter->body);
-    rewriter->holder.enums = rewriter->enums;
-    holder_write(&rewriter->holder, &out->holder);
-    if (rewriter->holder.kind == &holder_for_jar)
-        holder_write_alias(&rewriter->holder, &out->alias);
+    out->generated = calloc(2 * (rewriter->enum_count / ENUMS_PER_HOLDER + 1), sizeof *out->generated);
+    bool written = out->generated && !out->class.failed;
+    for (size_t which = 0; written && which * ENUMS_PER_HOLDER < rewriter->enum_count; which++)
+        write_holder(rewriter, which, out);
+    for (size_t i = 0; i < out->generated_count; i++)
+        written &= !out->generated[i].name.failed && !out->generated[i].bytes.failed;
+    return written;
 }
 
 bool rewrite_class(const struct classfile *class, struct calls *calls, struct rewrite_options options,
@@ -143,25 +185,19 @@ bool rewrite_class(const struct classfile *class, struct calls *calls, struct re
         give_up(calls->items, calls->count, REASON_BEFORE_JAVA_5);
     if (!count_shareable(calls->items, calls->count))
         return false;
-    name_holder(class, options.serial, &out->holder_name);
     struct rewriter rewriter = {
         .class = class,
         .constants.count = class->pool.count,
-        .holder = {.name = buffer_span(&out->holder_name),
-                   .caller = class->name,
-                   .kind = options.for_agent ? &holder_for_agent : &holder_for_jar,
-                   .warm_up = options.warm_up,
-                   .code_hash = options.for_agent ? hash_code(class) : 0},
+        .options = options,
+        .code_hash = options.for_agent ? hash_code(class) : 0,
         .enums = calloc(calls->count, sizeof(struct call *)),
         .sites = calloc(calls->count, sizeof(struct site)),
         .copied = class->pool.bytes.data + class->pool.bytes.size,
     };
-    bool started = rewriter.enums && rewriter.sites && !out->holder_name.failed;
-    if (started) {
+    bool started = rewriter.enums && rewriter.sites;
+    if (started)
         rewrite_methods(&rewriter, calls);
-        write_classes(&rewriter, out);
-    }
-    if (!started || out->class.failed || out->holder.failed || out->alias.failed)
+    if (!started || !write_classes(&rewriter, out))
         give_up(calls->items, calls->count, REASON_TOO_FULL);
     constants_free(&rewriter.constants);
     buffer_free(&rewriter.body);
@@ -172,7 +208,9 @@ bool rewrite_class(const struct classfile *class, struct calls *calls, struct re
 
 void rewritten_free(struct rewritten *rewritten) {
     buffer_free(&rewritten->class);
-    buffer_free(&rewritten->holder);
-    buffer_free(&rewritten->alias);
-    buffer_free(&rewritten->holder_name);
+    for (size_t i = 0; i < rewritten->generated_count; i++) {
+        buffer_free(&rewritten->generated[i].name);
+        buffer_free(&rewritten->generated[i].bytes);
+    }
+    free(rewritten->generated);
 }

@@ -1,4 +1,4 @@
-// Turns a class and its judged calls into a patched class and its holder.
+// Turns a class and its judged calls into a patched class and its holders.
 #pragma once
 
 #include "enums/analysis/calls.h"
@@ -19,11 +19,17 @@ struct rewrite_options {
     unsigned serial;
 };
 
+// A class to define beside the caller: a holder or, in a jar, a holder's alias.
+struct generated {
+    // NUL-terminated, and the NUL is not counted. It starts with the caller's name.
+    struct buffer name;
+    struct buffer bytes;
+};
+
 struct rewritten {
-    // Only a jar's holder has an alias.
-    struct buffer class, holder, alias;
-    // NUL-terminated, and the NUL is not counted.
-    struct buffer holder_name;
+    struct buffer class;
+    struct generated *generated;
+    size_t generated_count;
 };
 
 // Returns whether any call was patched. Those that could not be get the reason as their verdict.

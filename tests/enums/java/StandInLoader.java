@@ -27,7 +27,7 @@ public class StandInLoader {
         }
     }
 
-    /** Both ModLauncher and FML make an automatic module of the jar, in a layer of its own. */
+    /** ModLauncher 9 and later make an automatic module of the jar, in a layer of its own. */
     static <T> T service(Path mod, Class<T> type) {
         ModuleLayer boot = ModuleLayer.boot();
         Configuration modules =
@@ -43,13 +43,17 @@ public class StandInLoader {
             throw new AssertionError("it has transformers");
     }
 
-    /** FML takes a jar without neoforge.mods.toml only if its manifest gives a type. */
+    /**
+     * FML takes a jar without neoforge.mods.toml only if its manifest gives a type, and makes no module of
+     * it.
+     */
     static void neoForge(Path mod) throws Exception {
         try (JarFile jar = new JarFile(mod.toFile())) {
             if (!"LIBRARY".equals(jar.getManifest().getMainAttributes().getValue("FMLModType")))
                 throw new AssertionError("not in the plugin layer");
         }
-        ClassProcessor processor = service(mod, ClassProcessor.class);
+        ClassLoader plugins = new URLClassLoader(new URL[] {mod.toUri().toURL()}, SYSTEM);
+        ClassProcessor processor = ServiceLoader.load(ClassProcessor.class, plugins).findFirst().get();
         if (processor.name() == null || processor.handlesClass(null))
             throw new AssertionError("it handles classes");
     }

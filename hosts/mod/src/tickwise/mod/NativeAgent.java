@@ -39,11 +39,12 @@ public final class NativeAgent {
         }
     }
 
-    /** With a glibc compatibility package, musl would load the library, and it would crash there. */
+    /** With a glibc compatibility package, musl would load the library, which is not safe there. */
     private static boolean usesMusl() {
         try {
             byte[] maps = Files.readAllBytes(Paths.get("/proc/self/maps"));
-            return new String(maps, StandardCharsets.ISO_8859_1).contains("/ld-musl-");
+            String files = new String(maps, StandardCharsets.ISO_8859_1);
+            return files.contains("/ld-musl-") || files.contains("-linux-musl/libc.so");
         } catch (IOException notLinux) {
             return false;
         }
