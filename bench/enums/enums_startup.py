@@ -49,15 +49,14 @@ def main() -> None:
         bare, added = compare(jdk, jar, "NoCalls", 3 * ROUNDS)
         print(f"JDK {jdk}, no calls: {bare:.1f} ms, {added / bare:+.1%} with the agent (target: 5%)", end=" ")
         print(verdict(added <= 0.05 * bare))
-        for name, label in [("OneCaller", "one caller"), ("ManyCallers", "a caller each")]:
-            plain, added = compare(jdk, jar, name, ROUNDS)
-            print(
-                f"  {ENUMS} enums, {label}: {plain:.1f} ms {added:+.1f} ms, {added / bare:.2f} bare starts",
-                end=" ",
-            )
-            print(f"(target: under 1) {verdict(added < bare)}")
-        plain, added = compare(jdk, jar, "AllLinked", ROUNDS // 4)
-        print(f"  the same, all shared: {plain:.1f} ms {added:+.1f} ms, {added / bare:.2f} bare starts")
+        for name, label, rounds in [
+            ("OneCaller", "one caller", ROUNDS),
+            ("ManyCallers", "a caller each", ROUNDS),
+            ("AllLinked", "a caller each, all shared", ROUNDS // 2),
+        ]:
+            plain, added = compare(jdk, jar, name, rounds)
+            print(f"  {ENUMS} enums, {label}: {plain:.1f} ms {added:+.1f} ms,", end=" ")
+            print(f"{added / bare:.2f} bare starts (target: under 1) {verdict(added < bare)}")
 
 
 main()

@@ -160,6 +160,14 @@ def test_bad_jars_get_an_error_and_no_output(classes, rewrite, tmp_path):
         assert not (tmp_path / "out.jar").exists()
 
 
+def test_a_scan_goes_on_past_a_damaged_entry(classes, tickwise, tmp_path):
+    whole = zipped(classes)
+    (tmp_path / "a.jar").write_bytes(whole[:200] + bytes([whole[200] ^ 1]) + whole[201:])
+    report = scan(tickwise, tmp_path / "a.jar")
+    assert [entry["location"] for entry in report["unreadable"]] == [f"{tmp_path}/a.jar!/Allocation.class"]
+    assert [call["class"] for call in report["calls"]] == ["Allocation$E"]
+
+
 def test_nesting_has_a_limit(tickwise, tmp_path):
     content = zipped({})
     for _ in range(9):

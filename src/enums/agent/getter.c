@@ -198,6 +198,6 @@ void getter_heed_cuts(JNIEnv *jni, jclass redefined) {
     (*jni)->SetStaticBooleanField(jni, getters.class, getters.careful, true);
     if (!atomic_flag_test_and_set(&started) && !start_thread(jni, discard_compiled_code))
         output_line(STILL_SHARES " (no thread could be started)");
-    for (; patience_ms > 0; patience_ms--)
-        system_sleep_1_ms();
+    for (; patience_ms > 0; patience_ms -= 20)
+        system_sleep(20);
 }

@@ -12,4 +12,4 @@ enum write_mode {
 int system_make_folder(const char *path);
 int system_write_file(const char *path, struct span content, enum write_mode mode);
 
-void system_sleep_1_ms(void);
+void system_sleep(unsigned milliseconds);

@@ -41,7 +41,7 @@ struct archive *archive_open(GBytes *bytes, enum archive_use use, const char *na
     bool opened = open_from(archive, data, size, &fault) ||
                   (start && open_from(archive, data + start, size - start, &fault));
     if (!opened)
-        g_set_error(error, ARCHIVE_ERROR, 0, "%s is not a readable jar: %s", name,
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "%s is not a readable jar: %s", name,
                     zip_error_strerror(&fault));
     zip_error_fini(&fault);
     return opened ? g_steal_pointer(&archive) : NULL;
@@ -69,18 +69,20 @@ GBytes *archive_read(const struct archive *archive, size_t index, size_t limit, 
     zip_stat_t entry;
     g_autoptr(zip_file_t) file = zip_fopen_index(archive->zip, index, ZIP_FL_UNCHANGED);
     if (!file || zip_stat_index(archive->zip, index, ZIP_FL_UNCHANGED, &entry)) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "cannot read %s: %s", name, zip_strerror(archive->zip));
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_BAD_ENTRY, "cannot read %s: %s", name,
+                    zip_strerror(archive->zip));
         return NULL;
     }
     if (entry.size > limit) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "%s is larger than the limit of %zu MiB", name, limit >> 20);
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "%s is larger than the limit of %zu MiB", name,
+                    limit >> 20);
         return NULL;
     }
     // Asking for one byte more reaches the end, where libzip compares the checksum.
     g_autofree char *data = g_malloc(entry.size + 1);
     if (zip_fread(file, data, entry.size + 1) != (zip_int64_t)entry.size ||
         zip_fread(file, data + entry.size, 1)) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "cannot read %s: the entry is damaged", name);
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_BAD_ENTRY, "cannot read %s: the entry is damaged", name);
         return NULL;
     }
     return g_bytes_new_take(g_steal_pointer(&data), entry.size);
@@ -107,7 +109,8 @@ bool archive_put(struct archive *archive, size_t like, const char *new_name, con
 
 GBytes *archive_finish(struct archive *archive, const char *name, GError **error) {
     if (zip_close(archive->zip)) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "cannot rewrite %s: %s", name, zip_strerror(archive->zip));
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "cannot rewrite %s: %s", name,
+                    zip_strerror(archive->zip));
         return NULL;
     }
     archive->zip = NULL;
@@ -120,7 +123,7 @@ GBytes *archive_finish(struct archive *archive, const char *name, GError **error
         opened && zip_source_read(archive->source, data + prefix, written.size) == (zip_int64_t)written.size;
     zip_source_close(archive->source);
     if (!read) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "cannot rewrite %s: %s", name,
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "cannot rewrite %s: %s", name,
                     zip_error_strerror(zip_source_error(archive->source)));
         return NULL;
     }

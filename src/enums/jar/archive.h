@@ -12,6 +12,12 @@ enum archive_use {
     ARCHIVE_CHANGE,
 };
 
+enum archive_error {
+    ARCHIVE_FAILED,
+    // One entry cannot be read, and the others may be fine.
+    ARCHIVE_BAD_ENTRY,
+};
+
 struct archive {
     // The jar's bytes, if it is only read.
     GBytes *borrowed;

@@ -106,7 +106,7 @@ static bool is_jar_name(const char *name) {
 static bool add_bytes(struct inputs *inputs, GBytes *bytes, struct place place, size_t entry,
                       GError **error) {
     if (++inputs->entries_read > INPUTS_MAX_CLASSES_AND_JARS) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "the inputs hold more than %d classes and jars",
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "the inputs hold more than %d classes and jars",
                     INPUTS_MAX_CLASSES_AND_JARS);
         return false;
     }
@@ -115,8 +115,8 @@ static bool add_bytes(struct inputs *inputs, GBytes *bytes, struct place place, 
         return true;
     }
     if (place.nesting++ > INPUTS_MAX_NESTING) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "%s is nested more than %d jars deep", place.location,
-                    INPUTS_MAX_NESTING);
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "%s is nested more than %d jars deep",
+                    place.location, INPUTS_MAX_NESTING);
         return false;
     }
     g_autoptr(Archive) archive =
@@ -136,6 +136,11 @@ static bool add_archive(struct inputs *inputs, const struct archive *archive, st
         g_autofree char *location = g_strconcat(place.location, "!/", name, NULL);
         size_t limit = is_class_name(name) ? INPUTS_MAX_CLASS_BYTES : INPUTS_MAX_NESTED_JAR_BYTES;
         g_autoptr(GBytes) bytes = archive_read(archive, i, limit, location, error);
+        // A scan lists a damaged entry as unreadable, and goes on.
+        if (place.role == INPUT_SCANNED && g_error_matches(*error, ARCHIVE_ERROR, ARCHIVE_BAD_ENTRY)) {
+            g_clear_error(error);
+            bytes = g_bytes_new_static("", 0);
+        }
         if (!bytes ||
             !add_bytes(inputs, bytes, (struct place){location, place.role, place.nesting, false}, i, error))
             return false;

@@ -49,7 +49,7 @@ enum input_role {
     INPUT_LIBRARY,
 };
 
-// The path is a jar, a class file, or a folder of either.
+// The path is a jar, a class file, or a folder of either. `error` is never NULL.
 bool inputs_add_path(struct inputs *inputs, const char *path, enum input_role role, GError **error);
 bool inputs_add_archive(struct inputs *inputs, const struct archive *archive, const char *location,
                         enum input_role role, GError **error);

@@ -6,7 +6,7 @@ static bool check_unsigned(const struct archive *archive, const char *path, GErr
         g_autofree char *upper = g_ascii_strup(name, -1);
         if (g_str_has_prefix(upper, "META-INF/") && g_str_has_suffix(upper, ".SF") &&
             !strchr(upper + strlen("META-INF/"), '/')) {
-            g_set_error(error, ARCHIVE_ERROR, 0,
+            g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED,
                         "%s is signed (%s), and changing its classes would break the signature; "
                         "rewrite it before signing, or use the agent",
                         path, name);
@@ -61,7 +61,8 @@ GBytes *rewrite_jar(struct inputs *inputs, const char *path, uint16_t warm_up, G
         rewritten_free(&out);
     }
     if (!stored) {
-        g_set_error(error, ARCHIVE_ERROR, 0, "cannot rewrite %s: %s", path, zip_strerror(archive->zip));
+        g_set_error(error, ARCHIVE_ERROR, ARCHIVE_FAILED, "cannot rewrite %s: %s", path,
+                    zip_strerror(archive->zip));
         return NULL;
     }
     if (!changed)

@@ -20,6 +20,6 @@ int system_write_file(const char *path, struct span content, enum write_mode mod
     return error;
 }
 
-void system_sleep_1_ms(void) {
-    usleep(1000);
+void system_sleep(unsigned milliseconds) {
+    usleep(1000 * milliseconds);
 }

@@ -34,6 +34,6 @@ int system_write_file(const char *path, struct span content, enum write_mode mod
     return error;
 }
 
-void system_sleep_1_ms(void) {
-    Sleep(1);
+void system_sleep(unsigned milliseconds) {
+    Sleep(milliseconds);
 }
