@@ -170,12 +170,14 @@ static bool write_classes(const struct rewriter *rewriter, struct rewritten *out
     put_buffer(&out->class, &rewriter->constants.bytes);
     put_buffer(&out->class, &rewriter->body);
     out->generated = calloc(2 * (rewriter->enum_count / ENUMS_PER_HOLDER + 1), sizeof *out->generated);
-    bool written = out->generated && !out->class.failed;
-    for (size_t which = 0; written && which * ENUMS_PER_HOLDER < rewriter->enum_count; which++)
+    if (!out->generated || out->class.failed)
+        return false;
+    for (size_t which = 0; which * ENUMS_PER_HOLDER < rewriter->enum_count; which++)
         write_holder(rewriter, which, out);
     for (size_t i = 0; i < out->generated_count; i++)
-        written &= !out->generated[i].name.failed && !out->generated[i].bytes.failed;
-    return written;
+        if (out->generated[i].name.failed || out->generated[i].bytes.failed)
+            return false;
+    return true;
 }
 
 bool rewrite_class(const struct classfile *class, struct calls *calls, struct rewrite_options options,
