@@ -26,7 +26,7 @@ function(tickwise_fuzzer name)
   add_executable(fuzz_${name} fuzz_${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN} -fsanitize=fuzzer)
   tickwise_sanitize(fuzz_${name})
-  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -max_total_time=3 ${corpus})
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -len_control=0 -max_total_time=3 ${corpus})
 endfunction()
 
 file(GLOB areas CONFIGURE_DEPENDS */CMakeLists.txt)

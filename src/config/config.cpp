@@ -133,10 +133,6 @@ config_result config_get_bool(const config *config, const char *key, bool *value
     return get(config, key, "true or false", error, [=](auto &node) { return take_exact(node, value); });
 }
 
-config_result config_get_integer(const config *config, const char *key, int64_t *value, config_error *error) {
-    return get(config, key, "a whole number", error, [=](auto &node) { return take_exact(node, value); });
-}
-
 config_result config_get_number(const config *config, const char *key, double *value, config_error *error) {
     return get(config, key, "a number", error, [=](const toml::node &node) {
         if (node.is_integer())

@@ -3,7 +3,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -41,8 +40,6 @@ void config_free(struct config *config);
 // is written only on CONFIG_FOUND, so it can hold the default.
 enum config_result config_get_bool(const struct config *config, const char *key, bool *value,
                                    struct config_error *error);
-enum config_result config_get_integer(const struct config *config, const char *key, int64_t *value,
-                                      struct config_error *error);
 // Takes an integer too.
 enum config_result config_get_number(const struct config *config, const char *key, double *value,
                                      struct config_error *error);

@@ -18,7 +18,7 @@ static gboolean thread_has_ended(void *id, void *thread, void *process) {
 
 static void read_rings(server *process, uint64_t now, bool is_final) {
     // Read first: by the time the rings are empty, the tick may have ended and another begun.
-    uint64_t open_tick = server_open_tick(process);
+    uint64_t open_tick = process->shared->open_tick_start;
     unsigned damage = 0;
     size_t size;
     const record_header *record;
@@ -99,7 +99,6 @@ server *server_new(probe_link *link, const char *data_folder, const server_event
     process->cpu_time = MAX(link_cpu_time(link), 0);
     process->events = *events;
     process->process = link_process(link);
-    process->parent_process = link_parent_process(link);
     process->shared = link_block(link);
     process->reader = reader_new(process->shared);
     process->threads = known_threads_new();
@@ -176,7 +175,7 @@ profile *server_peek(server *process) {
     for (unsigned kind = 0; kind < PROBE_COUNT_KINDS; kind++)
         content->counts[kind] = process->shared->counts[kind] - process->counts_at_start[kind];
     content->allocator = process->shared->allocator_reach;
-    recording_settle(process->recording, server_open_tick(process), process->shared);
+    recording_settle(process->recording, process->shared->open_tick_start, process->shared);
     return content;
 }
 
@@ -190,10 +189,6 @@ void server_take_snapshot(server *process, profile *into) {
     process->snapshot = into;
     process->shared->snapshots_wanted++;
     link_wake_probe(process->link);
-}
-
-uint64_t server_open_tick(const server *process) {
-    return process->shared->open_tick_start;
 }
 
 bool server_send(server *process, const json_t *message) {

@@ -23,7 +23,7 @@ typedef struct {
     server_facts facts;
     recording *recording; // or NULL
     profile *snapshot;    // collects the answers to server_take_snapshot, or NULL
-    uint32_t process, parent_process;
+    uint32_t process;
     uint64_t linked_at, cpu_time;
     uint64_t last_tick_end; // 0 before the first
     bool has_ticked;
@@ -62,7 +62,5 @@ void server_set_poll_period(server *process, unsigned milliseconds);
 // Reads the rings now, and not at the next regular look.
 void server_catch_up(server *process);
 void server_read_figures(server *process);
-// When the tick that is under way began, or 0.
-uint64_t server_open_tick(const server *process);
 // False when the host is not reading them.
 bool server_send(server *process, const json_t *message);

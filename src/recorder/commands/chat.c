@@ -76,7 +76,7 @@ static char *to_chat(const char *text) {
     GString *line = g_string_new(NULL);
     while (*text) {
         g_autoptr(GString) part = g_string_new(NULL);
-        size_t length = strcspn(text, "\xff");
+        size_t length = strcspn(text, COLOUR_MARK);
         spark_append_printable(part, text, (gssize)length);
         g_string_replace(part, SECTION, "?", 0);
         g_string_append(line, part->str);

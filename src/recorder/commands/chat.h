@@ -5,27 +5,14 @@
 
 // Colours for format strings, as spark uses them. Their first byte is never valid UTF-8, so no name or
 // comment can contain one.
-#define GRAY                                                                                                 \
-    "\xff"                                                                                                   \
-    "7"
-#define DARK_GRAY                                                                                            \
-    "\xff"                                                                                                   \
-    "8"
-#define GOLD                                                                                                 \
-    "\xff"                                                                                                   \
-    "6"
-#define GREEN                                                                                                \
-    "\xff"                                                                                                   \
-    "a"
-#define YELLOW                                                                                               \
-    "\xff"                                                                                                   \
-    "e"
-#define RED                                                                                                  \
-    "\xff"                                                                                                   \
-    "c"
-#define WHITE                                                                                                \
-    "\xff"                                                                                                   \
-    "f"
+#define COLOUR_MARK "\xff"
+#define GRAY COLOUR_MARK "7"
+#define DARK_GRAY COLOUR_MARK "8"
+#define GOLD COLOUR_MARK "6"
+#define GREEN COLOUR_MARK "a"
+#define YELLOW COLOUR_MARK "e"
+#define RED COLOUR_MARK "c"
+#define WHITE COLOUR_MARK "f"
 
 // Counted by references. A control client is kept waiting until the last one goes.
 typedef struct sender sender;

@@ -4,34 +4,45 @@ static const char *colour_rising(double value, double yellow, double red) {
     return value >= red ? RED : value >= yellow ? YELLOW : GREEN;
 }
 
-char *format_tps(double tps) {
-    // A server that is catching up runs faster than its target, which spark shows with a star.
-    return g_strdup_printf("%s%s%.1f" GRAY,
-                           tps > 18   ? GREEN
-                           : tps > 16 ? YELLOW
-                                      : RED,
-                           tps >= 20.05 ? "*" : "", tps);
+const char *colour_of_tps(double tps) {
+    return colour_rising(-tps, -18, -16);
 }
 
-static char *format_distribution(distribution values, int decimals, double yellow, double red) {
+const char *colour_of_mspt(double milliseconds) {
+    return colour_rising(milliseconds, 40, 50);
+}
+
+const char *colour_of_share(double fraction) {
+    return colour_rising(fraction, 0.65, 0.9);
+}
+
+static const char *colour_of_ping(double milliseconds) {
+    return colour_rising(milliseconds, 100, 200);
+}
+
+char *format_tps(double tps) {
+    // A server that is catching up runs faster than its target, which spark shows with a star.
+    return g_strdup_printf("%s%s%.1f" GRAY, colour_of_tps(tps), tps >= 20.05 ? "*" : "", tps);
+}
+
+static char *format_distribution(distribution values, int decimals, const char *(*colour_of)(double)) {
     const double shown[] = {values.min, values.median, values.percentile95, values.max};
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
-        g_string_append_printf(text, "%s%s%.*f" GRAY, i ? "/" : "", colour_rising(shown[i], yellow, red),
-                               decimals, shown[i]);
+        g_string_append_printf(text, "%s%s%.*f" GRAY, i ? "/" : "", colour_of(shown[i]), decimals, shown[i]);
     return g_string_free(text, false);
 }
 
 char *format_mspt(distribution ticks) {
-    return format_distribution(ticks, 1, 40, 50);
+    return format_distribution(ticks, 1, colour_of_mspt);
 }
 
 char *format_ping(distribution pings) {
-    return format_distribution(pings, 0, 100, 200);
+    return format_distribution(pings, 0, colour_of_ping);
 }
 
 char *format_share(double fraction) {
-    return g_strdup_printf("%s%.0f%%" GRAY, colour_rising(fraction, 0.65, 0.9), 100 * fraction);
+    return g_strdup_printf("%s%.0f%%" GRAY, colour_of_share(fraction), 100 * fraction);
 }
 
 char *format_duration(uint64_t nanoseconds) {

@@ -1,8 +1,13 @@
-// Numbers as chat shows them: green, yellow or red by spark's limits. Each result is to be freed.
+// Numbers as chat shows them: green, yellow or red by spark's limits.
 #pragma once
 
 #include "recorder/commands/chat.h"
 
+const char *colour_of_tps(double tps);
+const char *colour_of_mspt(double milliseconds);
+const char *colour_of_share(double fraction);
+
+// Each result is to be freed.
 char *format_tps(double tps);
 // Minimum, median, 95th percentile and maximum.
 char *format_mspt(distribution ticks);

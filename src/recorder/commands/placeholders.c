@@ -1,12 +1,15 @@
 #include "recorder/commands/placeholders.h"
 
+#include "recorder/commands/figures.h"
+
 #include <math.h>
+#include <string.h>
 
 // These go straight to the host, so they hold Minecraft's own codes.
 #define CODE "§"
-#define GOOD CODE "a"
-#define FAIR CODE "e"
-#define POOR CODE "c"
+static void append_colour(GString *text, const char *colour) {
+    g_string_append_printf(text, CODE "%s", colour + strlen(COLOUR_MARK));
+}
 
 // Each appends nothing when its figure is not known.
 typedef void formatter(GString *text, const statistics *history, uint64_t now, unsigned seconds);
@@ -16,32 +19,26 @@ static void append_tps(GString *text, const statistics *history, uint64_t now, u
     double tps = round(statistics_tps(history, now, seconds) * 100) / 100;
     if (isnan(tps))
         return;
-    g_string_append_printf(text, "%s%s%.2f",
-                           tps > 18   ? GOOD
-                           : tps > 16 ? FAIR
-                                      : POOR,
-                           tps > 20 ? "*" : "", fmin(tps, 20));
+    append_colour(text, colour_of_tps(tps));
+    g_string_append_printf(text, "%s%.2f", tps > 20 ? "*" : "", fmin(tps, 20));
     g_string_truncate(text, text->len - g_str_has_suffix(text->str, "0"));
 }
 
 static void append_durations(GString *text, const statistics *history, uint64_t now, unsigned seconds) {
     distribution ticks = statistics_mspt(history, now, seconds);
     const double shown[] = {ticks.min, ticks.median, ticks.percentile95, ticks.max};
-    for (size_t i = 0; i < G_N_ELEMENTS(shown) && !isnan(ticks.median); i++)
-        g_string_append_printf(text, "%s%s%.1f", i ? CODE "7/" : "",
-                               shown[i] >= 50   ? POOR
-                               : shown[i] >= 40 ? FAIR
-                                                : GOOD,
-                               shown[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(shown) && !isnan(ticks.median); i++) {
+        g_string_append(text, i ? CODE "7/" : "");
+        append_colour(text, colour_of_mspt(shown[i]));
+        g_string_append_printf(text, "%.1f", shown[i]);
+    }
 }
 
 static void append_share(GString *text, double share) {
-    if (!isnan(share))
-        g_string_append_printf(text, "%s%d%%",
-                               share > 0.9    ? POOR
-                               : share > 0.65 ? FAIR
-                                              : GOOD,
-                               (int)(share * 100));
+    if (isnan(share))
+        return;
+    append_colour(text, colour_of_share(share));
+    g_string_append_printf(text, "%d%%", (int)(share * 100));
 }
 
 static void append_system_cpu(GString *text, const statistics *history, uint64_t now, unsigned seconds) {

@@ -7,7 +7,7 @@ void *pool_take(message_pool *pool, void *block) {
     return block;
 }
 
-void *pool_new_message(message_pool *pool, const ProtobufCMessageDescriptor *descriptor) {
+static void *pool_new_message(message_pool *pool, const ProtobufCMessageDescriptor *descriptor) {
     void *message = pool_take(pool, g_malloc(descriptor->sizeof_message));
     protobuf_c_message_init(descriptor, message);
     return message;

@@ -9,7 +9,6 @@ typedef GPtrArray message_pool;
 
 // The pool takes a block from g_malloc, and returns it.
 void *pool_take(message_pool *pool, void *block);
-void *pool_new_message(message_pool *pool, const ProtobufCMessageDescriptor *descriptor);
 
 // Adds a new message to a repeated field or map of `parent`, and returns it.
 void *pool_append(message_pool *pool, void *parent, const char *name);
