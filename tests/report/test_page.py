@@ -176,3 +176,9 @@ def test_the_differential_flame_graph(page, show):
     page.get_by_label("Widths").select_option("before")
     expect_width(page, "a.gone", 0.5)
     assert redness("a.gone") == -1
+
+
+def test_rounding_is_no_change(page, show):
+    sides = ({"main;a.cache": 1_000_003, "main;a.cache;a.leak": held} for held in (20_000_001, 80_000_001))
+    show(*(make_profile(stacks, mode="leaks") for stacks in sides))
+    assert [row[-1] for row in rows(page, "functions")] == ["a.leak"]

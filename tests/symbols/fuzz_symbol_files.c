@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 enum {
-    MAX_FUNCTIONS = 80,
+    MAX_FUNCTIONS = 48,
     CACHE_HEADER_SIZE = 56, // which ends with the checksum of the rest
     EDITS = 4,
     EDIT_SIZE = 3, // a position and a value

@@ -45,10 +45,16 @@ function profileView() {
 function diffView() {
   const [before, after] = [tree.measure(0, 0), tree.measure(1, 1)];
   const change = (weight) => signedAmount(facts.mode, weight);
-  const columns = (head, was, is) => [
-    { head: `${head} change`, value: (i) => is[i] - was[i], words: change },
-    { head: "before", value: (i) => was[i], words },
-    { head: "after", value: (i) => is[i], words },
+  // A self weight is a difference of totals, and has their rounding.
+  const difference = (group, kind, i) => {
+    const [was, is] = [before[group], after[group]];
+    const moved = is[kind][i] - was[kind][i];
+    return Math.abs(moved) > ROUNDING * (was.total[i] + is.total[i]) ? moved : 0;
+  };
+  const columns = (head, group, kind) => [
+    { head: `${head} change`, value: (i) => difference(group, kind, i), words: change },
+    { head: "before", value: (i) => before[group][kind][i], words },
+    { head: "after", value: (i) => after[group][kind][i], words },
   ];
   const describe = (was, is) =>
     `${change(is - was)}${facts.per ? ` ${facts.per}` : ""}: ${words(was)} to ${words(is)}`;
@@ -59,11 +65,8 @@ function diffView() {
     describe: (node) => describe(before.total[node], after.total[node]),
     describeMatches: (marked) =>
       describe(tree.weightOf(marked, before.total), tree.weightOf(marked, after.total)),
-    pluginColumns: columns("Total", before.plugins.total, after.plugins.total),
-    functionColumns: [
-      ...columns("Self", before.functions.self, after.functions.self),
-      columns("Total", before.functions.total, after.functions.total)[0],
-    ],
+    pluginColumns: columns("Total", "plugins", "total"),
+    functionColumns: [...columns("Self", "functions", "self"), columns("Total", "functions", "total")[0]],
   };
 }
 
