@@ -1,4 +1,4 @@
-"""Times tickwise's reports beside pprof on the same call trees: compare.py BUILD GO [SHAPE...]"""
+"""Times the reports beside pprof on the same trees, and symbolize: compare.py BUILD GO [SHAPE...]"""
 
 import os
 import subprocess
@@ -14,7 +14,9 @@ SHAPES = {
     "million": "1_000_000",
     "hour": "1_000_000, windows=60",
     "shallow": "1_000_000, deepest=6, functions=200_000, windows=10",
+    "stripped": "1_000_000, functions=500_000, windows=10, stripped=True",
 }
+LIST_LINES = 3_000_000
 
 
 def measure(command: Command, runs: int) -> tuple[float, float]:
@@ -63,6 +65,22 @@ def compare(build: Path, go: str, shape: str) -> None:
     print(f"  target (1 s, and twice pprof's speed): {verdict}", flush=True)
 
 
+def time_symbolize(build: Path) -> None:
+    profile = make_input(build, "stripped")
+    symbols = profile.with_suffix(".txt")
+    with symbols.open("w") as out:
+        for i in range(1, LIST_LINES + 1):
+            out.write(f"{48 * i:016x} {48:016x} T _ZN5Actor11tick{i:07}Ev\n")
+    output = profile.with_suffix(".named")
+    seconds, megabytes = measure(
+        [build / "bin/tickwise", "symbolize", profile, "-s", symbols, "-o", output], 3
+    )
+    print(f"symbolize: nodes={SHAPES['stripped']}, {LIST_LINES:,} lines: {seconds:.2f} s, {megabytes:.0f} MB")
+
+
 if __name__ == "__main__":
     for name in sys.argv[3:] or SHAPES:
-        compare(Path(sys.argv[1]), sys.argv[2], name)
+        if name == "stripped":
+            time_symbolize(Path(sys.argv[1]))
+        else:
+            compare(Path(sys.argv[1]), sys.argv[2], name)

@@ -72,7 +72,7 @@ char *text_module_label(const char *path) {
         if (version > 1 && name[version - 1] == '-')
             length = version - 1;
     }
-    g_autofree char *stem = g_strndup(name, length);
+    g_autofree char *stem = g_strndup(name, MIN(length, MAX_CHARACTERS));
     if (g_str_has_suffix(stem, " (deleted)"))
         *strrchr(stem, ' ') = '\0';
     g_autofree char *label = text_printable(stem);

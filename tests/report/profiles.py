@@ -92,12 +92,14 @@ def make_profile(stacks, *, layout="java", ticks=0, seconds=10, mode="time", **e
     return profile
 
 
-def make_large_profile(nodes, *, windows=1, functions=20_000, seed=1, deepest=60):
+def make_large_profile(nodes, *, windows=1, functions=20_000, seed=1, deepest=60, stripped=False):
     """A random tree of exactly so many nodes, shaped like a game's: deep, bushy, and mostly light."""
     chance = random.Random(seed)
     profile = make_profile({"Server thread": [0] * windows}, ticks=1200 * windows, seconds=60 * windows)
     thread = profile.threads[0]
     names = [(b"net.game.world.Entity%d" % (i // 12), b"updateState%d" % i) for i in range(functions)]
+    if stripped:
+        names = [(b"server", b"0x%x" % (48 * (i + 1))) for i in range(functions)]
     profile.class_sources.update({names[i][0].decode(): f"Plugin{i % 7}" for i in range(0, functions, 240)})
 
     def grow(count, depth, frame_of_caller):

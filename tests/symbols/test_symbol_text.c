@@ -23,6 +23,8 @@ static void labels_a_module(void **state G_GNUC_UNUSED) {
         g_autofree char *label = text_module_label(cases[i][0]);
         assert_string_equal(label, cases[i][1]);
     }
+    g_autofree char *endless = g_strnfill(2000, 'a'), *cut = text_module_label(endless);
+    assert_null(strchr(cut, '.'));
 }
 
 static void names_a_function(void **state G_GNUC_UNUSED) {
