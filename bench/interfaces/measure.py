@@ -32,7 +32,7 @@ def milliseconds(action: Callable[[], object], rounds: int = 1) -> float:
 def scaled(what: str, sizes: Sequence[int], measure: Callable[[int], float], unit: str = "ms") -> None:
     row(
         what.format(" and ".join(f"{size:,}" for size in sizes)),
-        ", ".join(f"{measure(n):.3g} {unit}" for n in sizes),
+        ", ".join(f"{measure(n):.1f} {unit}" for n in sizes),
     )
 
 
@@ -44,7 +44,7 @@ def starting() -> None:
         )
 
     for mode, prefix in MODES.items():
-        scaled(f"run, {mode}: added to a script of {{}} programs", [0, 20, 200], partial(added, prefix))
+        scaled(f"run, {mode}: added to {{}} programs", [0, 20, 200], partial(added, prefix))
 
 
 def libraries() -> None:
@@ -73,7 +73,7 @@ def threads() -> None:
             process.stdout.readline()
             return (sum(map(nanoseconds_run, tasks)) - before) / 2e7
 
-    scaled("run: CPU with 100 new threads a second, beside {}", [100, 1000], share, "%")
+    scaled("run: CPU as threads come and go beside {}", [100, 1000], share, "%")
 
 
 def commands() -> None:
@@ -121,18 +121,18 @@ def plugin() -> None:
             host = Host(Path(SCRATCH.name) / f"host{scale}", BUILD, bytebin.config)
             host.type("join('Op')", f"[join(f'Guest{{n}}', 30, []) for n in range({100 * scale})]")
             host.type(f"spawn('minecraft:cow', {50_000 * scale})", f"load_chunks({10_000 * scale})")
-            host.spark("profiler start --alloc --interval 1")
-            host.type(f"!maze {1000 * scale}")
-            time.sleep(2)
-            host.ask("None")
+            host.spark("tps")
             host.type("timings = []")
-            took = [
-                f"{milliseconds(partial(host.spark, words, 'Op', until)):.0f}"
-                for words, until in [("health", "Disk"), ("profiler stop", "Open the")]
-            ]
+            for _ in range(5):
+                host.spark("health", "Op", "Disk")
             longest = max(microseconds for _, microseconds in host.ask("timings")) / 1000
-            what = f"plugin, {100 * scale} players, {100_000 * scale:,} nodes: health, stop"
-            row(what, f"{', '.join(took)} ms; longest step {longest:.1f} ms")
+            row(f"plugin: longest step, {100 * scale} players, {50_000 * scale:,} mobs", f"{longest:.1f} ms")
+
+            host.spark("profiler start --alloc --interval 1")
+            host.type("!level 0", f"!maze {1000 * scale}", *["!level 0"] * 20)
+            host.ask("None")
+            took = milliseconds(partial(host.spark, "profiler stop", "Op", "Open the"))
+            row(f"plugin: from stop to link at {100_000 * scale:,} nodes", f"{took:.0f} ms")
             host.shut_down()
 
 
