@@ -16,12 +16,15 @@ static bool restarts_recorder;
 static void apply_settings(shared_block *shared, probe_settings settings, uint32_t generation) {
     if (!settings.interval)
         settings.mode = MODE_OFF;
+    static bool has_tracked_blocks;
     bool had_live_blocks = atomic_exchange(&channel.mode, MODE_OFF) == MODE_LEAKS;
+    has_tracked_blocks |= had_live_blocks;
     system_set_hooks(MODE_OFF);
     channel.interval = settings.interval;
     channel.generation = generation;
     sampler_start(&settings);
-    if (had_live_blocks || settings.mode == MODE_LEAKS) {
+    // Before a leak profile too, since a thread may have outlasted the one before.
+    if (had_live_blocks || (has_tracked_blocks && settings.mode == MODE_LEAKS)) {
         system_clear_live_blocks(shared);
         live_blocks_clear_counts();
     }
@@ -103,7 +106,7 @@ static void run(void) {
 
 const char *service_start(const recorder_target *target) {
     if (channel.has_thread)
-        return "a recorder is attached already";
+        return "a recorder is attached already, perhaps that of 'tickwise run'";
     if (!system_set_target(target))
         return "a path is too long";
     restarts_recorder = !target->address;

@@ -131,3 +131,10 @@ def test_a_panels_container(start_host, bytebin, wheel, checkout, tmp_path, kind
     time.sleep(1)
     share = wait_until(lambda: float(re.search(r"throttling.*: (\S+)%,", host.spark("health"))[1]))
     assert 0.5 < share < 55
+
+
+def test_the_plugin_works_beside_tickwise_run(start_host, bytebin, wheel, profiled):
+    host = start_host(wheel=wheel, jail=profiled.arguments(["env"])[:-1])
+    profile_the_plugin(host, bytebin)
+    assert host.shut_down() == 0
+    assert Profile(profiled.output).weight("shops_restock") > 200

@@ -1,9 +1,12 @@
 // Under `tickwise run`, joins the recorder before the program's main.
+#include "probe/channel.h"
 #include "probe/linux/loaded_elf.h"
 #include "probe/service.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool imports_any(const elf_tables *tables, const char *const *names) {
     while (*names && !elf_imports(tables, *names))
@@ -23,6 +26,13 @@ static int is_single_threaded_launcher(struct dl_phdr_info *executable, size_t s
     return 1;
 }
 
+// A plugin brings a copy of its own, which is for its own recorder.
+static bool is_preloaded(void) {
+    const char *list = secure_getenv("LD_PRELOAD");
+    Dl_info self;
+    return list && dladdr(&channel, &self) && strstr(list, self.dli_fname);
+}
+
 __attribute__((constructor)) static void join_recorder(void) {
     const char *address = secure_getenv(RECORDER_VARIABLE);
     if (!address)
@@ -30,7 +40,7 @@ __attribute__((constructor)) static void join_recorder(void) {
     int saved_errno = errno;
     bool is_launcher = false;
     elf_each_module(is_single_threaded_launcher, &is_launcher);
-    if (!is_launcher)
+    if (!is_launcher && is_preloaded())
         service_start(&(recorder_target){.address = address});
     errno = saved_errno;
 }
