@@ -31,6 +31,7 @@ static void apply_settings(shared_block *shared, probe_settings settings, uint32
     // Frees must be seen everywhere before the first block is sampled.
     system_set_hooks(settings.mode);
     channel.mode = settings.mode;
+    shared->applied_generation = generation;
 }
 
 // Returns when the recorder is gone.

@@ -61,9 +61,10 @@ typedef enum {
 #define LIVE_BLOCK_RESIZING (1ull << 63)
 
 typedef struct {
-    // The recorder fills `settings` and then advances `generation`, which the probe copies into each sample.
+    // The recorder fills `settings` and then advances `generation`, which the probe copies into each sample,
+    // and to `applied_generation` once they are in force.
     probe_settings settings;
-    _Atomic uint32_t generation;
+    _Atomic uint32_t generation, applied_generation;
     _Atomic uint32_t snapshots_wanted; // each increment asks for one stack of every thread
     _Atomic uint32_t wakeups;          // the probe's thread sleeps on this word
     _Atomic uint32_t recorder_done;

@@ -3,20 +3,18 @@ include(${TICKWISE_SYSTEM}/sources.cmake)
 
 tickwise_library(tickwise_recorder
   SOURCES
-    basics.c compress.c control.c files.c host.c http.c link.c
-    properties.c reader.c records.c run.c server.c settings.c
-    statistics.c upload.c words.c
-    commands/chat.c commands/commands.c commands/delivery.c commands/figures.c commands/health.c
-    commands/inbox.c commands/ping.c commands/profiler.c commands/profiles.c commands/session.c commands/spikes.c
-    commands/stall.c commands/tick_monitor.c commands/tps.c
-    profile/call_tree.c profile/causes.c profile/export.c profile/export_server.c profile/export_threads.c
-    profile/frames.c profile/messages.c profile/notes.c profile/options.c profile/profile.c
-    profile/recording.c profile/roots.c profile/windows.c
-    activity.c stored_list.c unasked.c profile/export_size.c
-    commands/activity.c commands/health_upload.c commands/keeping.c commands/live.c commands/placeholders.c
+    activity.c basics.c compress.c control.c files.c host.c http.c link.c properties.c reader.c records.c
+    run.c server.c settings.c statistics.c stored_list.c unasked.c upload.c words.c
+    commands/activity.c commands/chat.c commands/commands.c commands/delivery.c commands/figures.c
+    commands/health.c commands/health_upload.c commands/inbox.c commands/keeping.c commands/live.c
+    commands/ping.c commands/placeholders.c commands/profiler.c commands/profiles.c commands/session.c
+    commands/spikes.c commands/stall.c commands/tick_monitor.c commands/tps.c
     live/allowance.c live/audience.c live/framing.c live/packets.c live/relay.c live/websocket.c
-    recovery/checkpoints.c recovery/merge.c recovery/recover.c recovery/store.c
+    profile/call_tree.c profile/causes.c profile/export.c profile/export_server.c profile/export_size.c
+    profile/export_threads.c profile/frames.c profile/messages.c profile/notes.c profile/options.c
+    profile/profile.c profile/recording.c profile/roots.c profile/windows.c
     python/lines.c python/python.c python/wording.c
+    recovery/checkpoints.c recovery/merge.c recovery/recover.c recovery/store.c
     ${system_sources}
   LINK PkgConfig::RECORDER_LIBRARIES ${system_libraries} m
     tickwise_config tickwise_protocol tickwise_spark_read tickwise_symbols)

@@ -163,6 +163,12 @@ void server_start(server *process, const profile_options *options) {
     configure_probe(process, options_probe_settings(options));
 }
 
+void server_await_probe(const server *process) {
+    uint64_t deadline = recorder_now() + SECOND / 2;
+    while (process->shared->applied_generation != process->generation && recorder_now() < deadline)
+        g_usleep(G_TIME_SPAN_MILLISECOND);
+}
+
 void server_catch_up(server *process) {
     read_rings(process, recorder_now(), false);
 }

@@ -50,6 +50,8 @@ void server_release(server *process);
 void server_free(server *process);
 
 void server_start(server *process, const profile_options *options);
+// Waits a moment at most, until the probe does as the last start or stop said.
+void server_await_probe(const server *process);
 // The running profile, whole up to now.
 profile *server_peek(server *process);
 // Ends the recording and hands over its profile, or NULL if there was none.

@@ -11,6 +11,8 @@ import threading
 import time
 from pathlib import Path
 
+from support.waiting import PATIENCE, wait_until
+
 NOWHERE = {
     "bytebinUrl": "http://127.0.0.1:9/",
     "viewerUrl": "http://127.0.0.1:9/viewer/",
@@ -23,7 +25,6 @@ STEVE = {
     "uuid": "8667ba71-b85a-4004-af54-457a9734eed7",
     "permissions": EVERYTHING,
 }
-PATIENCE = 40
 # The recorder has no standard error, so their reports go to files.
 SANITIZERS = ["ASAN_OPTIONS", "UBSAN_OPTIONS"]
 
@@ -32,14 +33,6 @@ def configure(folder, **settings):
     folder.mkdir(parents=True, exist_ok=True)
     lines = [f"{key} = {json.dumps(value)}\n" for key, value in {**NOWHERE, **settings}.items()]
     (folder / "config.toml").write_text("".join(lines))
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return result
 
 
 def checkpoints(folder):
@@ -61,7 +54,7 @@ def kill_together(*processes):
     for signal_number in [signal.SIGSTOP, signal.SIGKILL]:
         for process in processes:
             os.kill(process, signal_number)
-    wait_for(lambda: not any(map(is_alive, processes)))
+    wait_until(lambda: not any(map(is_alive, processes)))
 
 
 class Host:
@@ -140,7 +133,7 @@ class Host:
         with contextlib.suppress(BrokenPipeError):
             self.process.stdin.close()
         self.process.wait(PATIENCE)
-        wait_for(lambda: not is_alive(self.recorder))
+        wait_until(lambda: not is_alive(self.recorder))
 
 
 @contextlib.contextmanager
@@ -158,6 +151,6 @@ def hosts(build, kind=Host):
         for host in started:
             host.process.kill()
             host.process.wait()
-            wait_for(lambda host=host: not is_alive(host.recorder))
+            wait_until(lambda host=host: not is_alive(host.recorder))
         for report in [path for host in started for path in host.folder.glob("sanitizer.*")]:
             raise AssertionError(report.read_text())

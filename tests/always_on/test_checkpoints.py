@@ -9,8 +9,9 @@ import subprocess
 import sys
 import time
 
-from always_on.hosting import checkpoints, configure, kill_together, profiles, wait_for
+from always_on.hosting import checkpoints, configure, kill_together, profiles
 from support.spark import Profile
+from support.waiting import wait_until
 
 TICKLESS = "import time\nwhile True: sum(range(300000)); time.sleep(0.05)"
 
@@ -40,8 +41,8 @@ def test_checkpoints_belong_to_running_servers_alone(build, tickwise, tmp_path, 
         running(tickwise, shared, f"exec '{server}'") as neighbour,
     ):
         victim_server = json.loads(victim.stdout.readline())["process"]
-        wait_for(lambda: len(checkpoints(shared)) >= 2 and checkpoints(stopping.folder))
-        wait_for(lambda: checkpoints(restarting.folder) and checkpoints(tickless))
+        wait_until(lambda: len(checkpoints(shared)) >= 2 and checkpoints(stopping.folder))
+        wait_until(lambda: checkpoints(restarting.folder) and checkpoints(tickless))
         time.sleep(0.5)
         assert len(list(shared.glob("recovery/*.lock"))) == 2 and not (idle / "recovery").exists()
         (only,) = {path.parent for path in checkpoints(tickless)}
@@ -60,7 +61,7 @@ def test_checkpoints_belong_to_running_servers_alone(build, tickwise, tmp_path, 
         assert len(profiles(shared)) == 2 and not list(shared.glob("recovery/*"))
 
     stopping.command("profiler stop --save-to-file", "Saved")
-    wait_for(lambda: not list(stopping.folder.glob("recovery/*")))
+    wait_until(lambda: not list(stopping.folder.glob("recovery/*")))
 
     os.kill(restarting.recorder, signal.SIGKILL)
     restarting.hear("Recovered the profile")

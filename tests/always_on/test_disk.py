@@ -1,8 +1,9 @@
 import os
 import time
 
-from always_on.hosting import checkpoints, profiles, wait_for
+from always_on.hosting import checkpoints, profiles
 from support.spark import Profile
+from support.waiting import wait_until
 
 MIB = 1 << 20
 
@@ -69,7 +70,7 @@ def test_a_full_disk_is_reported_once_and_harms_nothing(build, start, tmp_path):
     freed.hear("without checkpoints")
     (tmp_path / "freed.switch").write_text("")
 
-    wait_for(lambda: checkpoints(filling.folder))
+    wait_until(lambda: checkpoints(filling.folder))
     (tmp_path / "filling.switch").write_text("q")
     crash(filling)
     assert not list(filling.folder.glob("profiles/*"))

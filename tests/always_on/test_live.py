@@ -7,9 +7,10 @@ import subprocess
 import time
 
 import pytest
-from always_on.hosting import configure, wait_for
+from always_on.hosting import configure
 from always_on.relay import Relay, Viewer, new_key, public_bytes
 from support.spark import Profile, check_statistics
+from support.waiting import wait_until
 from websockets.sync.client import connect
 
 pytestmark = pytest.mark.sanitized
@@ -76,7 +77,7 @@ def test_time_and_allocation_profiles_are_updated_without_a_pause(
     assert abs(final.metadata.start_time - timed.metadata.start_time) < 50
     assert final.total >= timed.total and not final.counts["samples dropped, ring full"]
     assert not viewers[0].expect("pong").ok
-    wait_for(lambda: len(relay.channels["Channel0"]) == 1)
+    wait_until(lambda: len(relay.channels["Channel0"]) == 1)
     allocating.stop()
     assert not viewers[1].expect("pong").ok
 
@@ -138,7 +139,7 @@ def test_failures_are_told_and_leave_the_profile_running(host, folder, bytebin, 
         assert words in host.command("profiler open", "could not be opened")
     relay.refusals, bytebin.fault = {}, 500
     assert "500" in host.command("profiler open", "could not be opened")
-    wait_for(lambda: not any(relay.channels.values()))
+    wait_until(lambda: not any(relay.channels.values()))
 
     bytebin.fault = None
     open_live(host)

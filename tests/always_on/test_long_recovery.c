@@ -2,31 +2,12 @@
 #include "recorder/recovery/merge.h"
 #include "recorder/recovery/recover.h"
 #include "recorder/unasked.h"
+#include "scratch_folder.h"
 #include "simulation.h"
 #include "spark/read.h"
 #include "unit.h"
 
-#include <glib/gstdio.h>
 #include <math.h>
-
-static void remove_tree(const char *path) {
-    g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-        remove_tree(inner);
-    }
-    g_remove(path);
-}
-
-static int make_folder(void **folder) {
-    return !(*folder = g_dir_make_tmp("tickwise-XXXXXX", NULL));
-}
-
-static int remove_folder(void **folder) {
-    remove_tree(*folder);
-    g_free(*folder);
-    return 0;
-}
 
 static spark_file *read_only_profile(const char *data_folder) {
     g_autofree char *folder = g_build_filename(data_folder, "profiles", NULL);

@@ -7,8 +7,9 @@ import subprocess
 import time
 
 import pytest
-from always_on.hosting import checkpoints, hosts, profiles, wait_for
+from always_on.hosting import checkpoints, hosts, profiles
 from support.spark import Profile
+from support.waiting import wait_until
 
 COMMANDS = {
     "background": None,
@@ -27,11 +28,9 @@ def killed(build, host_kind, tmp_path_factory):
         for name, host in servers.items():
             if COMMANDS[name]:
                 host.command(COMMANDS[name], "now running")
-        # The probe takes a moment to hook the allocator.
-        time.sleep(1)
         for name in ["allocations", "leaks"]:
             servers[name].write("leak")
-        first = {name: wait_for(lambda name=name: checkpoints(root / name)) for name in servers}
+        first = {name: wait_until(lambda name=name: checkpoints(root / name)) for name in servers}
         for name, change in [
             ("background", "late"),
             ("hang", "hang"),
@@ -39,7 +38,7 @@ def killed(build, host_kind, tmp_path_factory):
             ("leaks", "free"),
         ]:
             servers[name].write(change)
-        wait_for(lambda: all(checkpoints(root / name) != first[name] for name in servers))
+        wait_until(lambda: all(checkpoints(root / name) != first[name] for name in servers))
         time.sleep(0.2)
         moment = time.time() * 1000
         for host in servers.values():

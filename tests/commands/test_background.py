@@ -5,8 +5,9 @@ import signal
 import time
 
 import pytest
-from support.endstone import saved_in, wait_until
+from support.endstone import saved_in
 from support.spark import Profile
+from support.waiting import wait_until
 
 
 def test_the_background_profile_is_exported_only_when_asked_and_comes_back(host, bytebin):

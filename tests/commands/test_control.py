@@ -6,8 +6,9 @@ import socket
 import subprocess
 
 import pytest
-from support.endstone import saved_in, wait_until
+from support.endstone import saved_in
 from support.spark import Profile
+from support.waiting import wait_until
 
 pytestmark = pytest.mark.sanitized
 

@@ -1,31 +1,11 @@
 #include "recorder/linux/groups.h"
+#include "scratch_folder.h"
 #include "unit.h"
-
-#include <glib/gstdio.h>
 
 static void put(const char *mount, const char *name, const char *text) {
     g_autofree char *path = g_build_filename(mount, name, NULL), *folder = g_path_get_dirname(path);
     g_mkdir_with_parents(folder, 0700);
     assert_true(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
-}
-
-static void remove_tree(const char *path) {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *inner = g_build_filename(path, name, NULL);
-        remove_tree(inner);
-    }
-    g_remove(path);
-}
-
-static int make_mount(void **mount) {
-    return !(*mount = g_dir_make_tmp(NULL, NULL));
-}
-
-static int remove_mount(void **mount) {
-    remove_tree(*mount);
-    g_free(*mount);
-    return 0;
 }
 
 static void version_2_takes_the_tightest_limit_of_any_ancestor(void **mount) {
@@ -70,7 +50,7 @@ static void no_limit_is_no_figure(void **mount) {
     }
 }
 
-#define MOUNTED(test) cmocka_unit_test_setup_teardown(test, make_mount, remove_mount)
+#define MOUNTED(test) cmocka_unit_test_setup_teardown(test, make_folder, remove_folder)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from support.endstone import wait_until
+from support.waiting import wait_until
 
 
 def numbers(text, title):

@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from support.endstone import wait_until
 from support.spark import Profile
+from support.waiting import wait_until
 
 PROPERTIES = """\
 server-name=Secret Base

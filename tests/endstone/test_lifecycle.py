@@ -2,8 +2,8 @@ import os
 import signal
 
 import pytest
-from support.endstone import wait_until
 from support.spark import Profile
+from support.waiting import wait_until
 
 pytestmark = pytest.mark.sanitized
 

@@ -1,8 +1,9 @@
 import re
 
 import pytest
-from support.endstone import saved_in, wait_until
+from support.endstone import saved_in
 from support.spark import Profile
+from support.waiting import wait_until
 
 SOURCE = """\
 import time

@@ -8,8 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support.endstone import wait_until
 from support.spark import Profile
+from support.waiting import wait_until
 
 SECONDS = float(os.environ.get("SOAK_SECONDS", "8"))
 MODES = [

@@ -10,8 +10,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.endstone import wait_until
 from support.spark import Profile
+from support.waiting import wait_until
 
 CONTAINERS = {
     "cgroup v2": {

@@ -8,9 +8,10 @@ import subprocess
 import time
 
 import pytest
-from always_on.hosting import STEVE, Host, profiles, wait_for
+from always_on.hosting import STEVE, Host, profiles
 from python.interpreters import conda
 from support.spark import Profile
+from support.waiting import wait_until
 
 PLUGIN = """
 import time
@@ -55,7 +56,7 @@ class PythonHost(Host):
         time.sleep(seconds)
         self.lines.clear()
         self.command("profiler stop --save-to-file", until="sparkprofile")
-        wait_for(lambda: sum("% " in line for line in self.lines) == 3)
+        wait_until(lambda: sum("% " in line for line in self.lines) == 3)
         return " ".join(self.lines), profiles(self.folder)[-1]
 
 
@@ -101,7 +102,7 @@ def test_a_new_recorder_is_told_the_names_again(start_host):
     host = start_host("plugin.so")
     host.profile(0.3)[1].unlink()
     os.kill(host.recorder, signal.SIGKILL)
-    wait_for(lambda: host.find_recorder() not in (None, host.recorder))
+    wait_until(lambda: host.find_recorder() not in (None, host.recorder))
     host.recorder = host.find_recorder()
     while not host.messages.empty():
         host.messages.get()

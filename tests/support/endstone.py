@@ -11,22 +11,14 @@ from pathlib import Path
 
 import pytest
 from support.spark import Profile
+from support.waiting import PATIENCE, wait_until
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 PYTHON = "3.14"
-PATIENCE = 60
 
 
 def plain(text):
     return re.sub("§.", "", text).removeprefix("[⚡] ")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.05)
-    return result
 
 
 def install_from_build(site, build):

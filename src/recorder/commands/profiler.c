@@ -26,6 +26,8 @@ static void start(session *owner, sender *from, char **words) {
     }
     owner->background_is_cancelled = false;
     profiles_start(owner, &options, PROFILE_REQUESTED, from);
+    // So that whatever is done after the reply is in the profile.
+    server_await_probe(owner->process);
     announce(from, GOLD "The profiler is now running" GRAY " (%s).", what_is_profiled(&options));
     if (options.timeout_seconds)
         announce(from, "It finishes by itself in %g seconds.", options.timeout_seconds);

@@ -45,9 +45,9 @@ static void *malloc_slot(void) {
     return address;
 }
 
-static void await_slot(const void *original, int is_hooked) {
+static void await_slot(const void *original) {
     FOR_MILLISECONDS(20000) {
-        if ((malloc_slot() != original) == is_hooked)
+        if (malloc_slot() == original)
             return;
         sleep_ms(0.1);
     }
@@ -70,14 +70,13 @@ SCENARIO(profile_leaks) {
     attach(arguments);
     EXPECT(malloc_slot() == original);
     command("profiler start --alloc-live-only --thread * --interval 10000 --save-to-file", "now running");
-    await_slot(original, 1);
-    sleep_ms(200);
+    EXPECT(malloc_slot() != original);
     for (int i = 0; i < 100; i++)
         free(kept = malloc(1 << 20));
     leak_during();
     EXPECT(dlopen(arguments[3], RTLD_LAZY));
     command("profiler stop", "Saved");
-    await_slot(original, 0);
+    await_slot(original);
     detach();
 }
 

@@ -9,10 +9,14 @@
 #define REFUSE(call) BPF_JUMP(BPF_JMP | BPF_JEQ, call, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM)
 
 int main(int argc, char **argv) {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), REFUSE(SYS_perf_event_open), REFUSE(SYS_ptrace),
-        REFUSE(SYS_process_vm_readv),          REFUSE(SYS_close_range),     REFUSE(SYS_unshare),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+    struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+                                  REFUSE(SYS_perf_event_open),
+                                  REFUSE(SYS_ptrace),
+                                  REFUSE(SYS_process_vm_readv),
+                                  REFUSE(SYS_process_vm_writev),
+                                  REFUSE(SYS_close_range),
+                                  REFUSE(SYS_unshare),
+                                  BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
     struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
     if (argc > 1 && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
         !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
