@@ -1,5 +1,6 @@
 // The evidence that needs the standard library: std::function, destructors and cold parts.
 #include <functional>
+#include <mutex>
 #include <stdexcept>
 
 volatile int sink;
@@ -30,6 +31,10 @@ __attribute__((noinline)) void Scheduler::start(int delay) {
 }
 
 Entity *volatile entity;
+
+__attribute__((noipa)) void takes_a_lock(std::mutex &lock) {
+    lock.lock();
+}
 
 int main() try {
     entity = new Entity;

@@ -61,6 +61,12 @@ def test_evidence_from_the_standard_library(namer, tmp_path):
     assert namer.label(game.stripped, game[r"Entity::tick.*cold\]"]) == "cold part: Entity::tick"
 
 
+@pytest.mark.parametrize("linking", ["-fplt", "-fno-plt"])
+def test_a_library_call_tells_the_kind_of_work(namer, tmp_path, linking):
+    game = Elf(tmp_path, "g++", linking, source="library_game.cpp")
+    assert namer.label(game.stripped, game[r"takes_a_lock\(.*\)"]) == "idiom?: uses a lock"
+
+
 def test_a_sampled_caller_lends_its_name_until_there_is_another(namer, game):
     shared = game["everyone_calls_this.*"]
     with namer.session(game.stripped) as session:
