@@ -11,6 +11,7 @@ enum {
     NOT_FOUND = 127,
     OWN_FAILURE = 125,
     LONGEST_PATH = 32768,
+    MOST_RELATIVES = 1024,
 };
 
 const char LAUNCH_MISS_CAUSES[] =
@@ -133,18 +134,25 @@ char *launch_find_obstacle(const char *program) {
                : NULL;
 }
 
-static JOBOBJECT_BASIC_ACCOUNTING_INFORMATION count_family(void) {
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = {0};
-    QueryInformationJobObject(family, JobObjectBasicAccountingInformation, &counts, sizeof counts, NULL);
-    return counts;
-}
-
+// The job's own count of active processes includes those that have ended, while a handle to them is open.
 bool launch_has_survivors(void) {
-    return count_family().ActiveProcesses;
+    struct {
+        JOBOBJECT_BASIC_PROCESS_ID_LIST list;
+        ULONG_PTR more[MOST_RELATIVES];
+    } members = {0};
+    QueryInformationJobObject(family, JobObjectBasicProcessIdList, &members, sizeof members, NULL);
+    const ULONG_PTR *ids = members.list.ProcessIdList;
+    for (DWORD i = 0; i < members.list.NumberOfProcessIdsInList; i++) {
+        g_auto(HANDLE) process = OpenProcess(SYNCHRONIZE, false, ids[i]);
+        if (process && WaitForSingleObject(process, 0) == WAIT_TIMEOUT)
+            return true;
+    }
+    return false;
 }
 
 uint64_t launch_cpu_time(void) {
-    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = count_family();
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION counts = {0};
+    QueryInformationJobObject(family, JobObjectBasicAccountingInformation, &counts, sizeof counts, NULL);
     return (counts.TotalUserTime.QuadPart + counts.TotalKernelTime.QuadPart) * 100;
 }
 
