@@ -10,7 +10,7 @@ static bool cannot_write(const char *path, int cause, GError **error) {
 }
 
 static bool is_written_through(const char *path) {
-    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK) || path_is_reserved(path) ||
            (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR));
 }
 

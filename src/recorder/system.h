@@ -12,6 +12,8 @@ uint64_t recorder_now(void);
 
 // Makes what was written to the file outlast a power cut.
 bool file_sync(FILE *file);
+// Whether the name stands for a device although no such file exists, as NUL does on Windows.
+bool path_is_reserved(const char *path);
 // Replaces `to`, or sets errno.
 bool file_rename(const char *from, const char *to);
 // Opens the file for appending, creating it if need be. Until it is closed or this process ends, however

@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 from enums.jvm import mod_jar
 from support.spark import Profile
-from windows.wine import BUILD, CONDA, FOREIGN, run
+from windows.wine import BUILD, CONDA, FOREIGN, MICROSOFT_RUNTIME, run
 
 PART_OF_WINDOWS = re.compile(
     r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32|wldap32|ws2_32)\.dll"
@@ -46,6 +47,7 @@ def test_a_package_needs_nothing_else_installed(tmp_path, pattern):
 def test_the_zip_works_where_it_is_unpacked(profiled, tmp_path, monkeypatch):
     monkeypatch.delenv("WINEPATH")
     (program,) = unpack(package("*.zip"), tmp_path / FOREIGN).glob("*/tickwise.exe")
+    shutil.copy(MICROSOFT_RUNTIME, program.parent)
     run(
         program,
         "run",

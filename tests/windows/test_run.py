@@ -47,6 +47,21 @@ def test_a_profile_replaces_a_file_that_is_open_for_a_moment(profiled):
     assert Profile(profiled.output).weight("half") > 0
 
 
+def test_a_profile_can_be_thrown_away(profiled):
+    words = [
+        "run",
+        "-o",
+        "NUL",
+        "--data-dir",
+        profiled.data,
+        "--",
+        profiled.program("workloads"),
+        "busy",
+        "50",
+    ]
+    assert "Cannot" not in run(TICKWISE, *words).stderr and not list(profiled.data.glob("profiles/*"))
+
+
 def test_a_start_script_gives_the_servers_profile(profiled, tmp_path):
     script = tmp_path / f"start {FOREIGN}.bat"
     script.write_text(

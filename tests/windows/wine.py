@@ -15,6 +15,8 @@ from support.running import Runner
 BUILD = Path(__file__).resolve().parents[2] / "build/windows"
 TICKWISE = BUILD / "bin/tickwise.exe"
 CONDA = Path(os.environ["TICKWISE_DEPS"]) / "conda"
+# Microsoft's own, which a program prefers to Wine's when it lies beside it.
+MICROSOFT_RUNTIME = CONDA / "windows-python/ucrtbase.dll"
 # Beyond every single-byte code page.
 FOREIGN = "мой сервер 世界"
 

@@ -16,6 +16,11 @@ bool file_sync(FILE *file) {
     return fsync(fileno(file)) == 0 || errno == EINVAL;
 }
 
+bool path_is_reserved(const char *path) {
+    (void)path;
+    return false;
+}
+
 bool file_rename(const char *from, const char *to) {
     return rename(from, to) == 0;
 }

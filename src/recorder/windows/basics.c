@@ -13,6 +13,12 @@ bool file_sync(FILE *file) {
     return _commit(_fileno(file)) == 0;
 }
 
+bool path_is_reserved(const char *path) {
+    g_autofree wchar_t *wide = g_utf8_to_utf16(path, -1, NULL, NULL, NULL);
+    wchar_t full[MAX_PATH] = L"";
+    return wide && GetFullPathNameW(wide, MAX_PATH, full, NULL) && wcsncmp(full, L"\\\\.\\", 4) == 0;
+}
+
 // This fails while a reader has either file open, as a virus scanner or a backup does for a moment.
 bool file_rename(const char *from, const char *to) {
     uint64_t deadline = recorder_now() + 2 * SECOND;
