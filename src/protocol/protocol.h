@@ -75,6 +75,7 @@ typedef struct {
 
     _Alignas(64) _Atomic uint64_t open_tick_start; // 0 between ticks
     _Atomic uint32_t tick_thread;
+    _Atomic uint32_t suspended_thread; // by the probe, on Windows; otherwise 0
     _Alignas(64) _Atomic uint64_t counts[PROBE_COUNT_KINDS];
 
     // Separate rings keep a flood of samples from crowding out an event, and keep a time profile from

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    // With the recorder's own, this stays below the 64 handles that Windows waits for in one call.
     MAX_WAITING_CLIENTS = 32
 };
 

@@ -1,8 +1,6 @@
-import shutil
-
 import pytest
 from probe.test_allocations import EXACT
-from windows.wine import MICROSOFT_RUNTIME
+from windows.wine import use_microsofts_runtime
 
 ENTRY_POINTS = (
     "malloc calloc realloc recalloc aligned_malloc strdup wcsdup HeapAlloc HeapReAlloc LocalAlloc msvcrt"
@@ -10,8 +8,10 @@ ENTRY_POINTS = (
 
 
 @pytest.mark.parametrize(("mode", "each"), [("--alloc", 2), ("--alloc-live-only", 1)])
-def test_every_entry_point_counts_once_with_its_caller_as_the_leaf(profiled, tmp_path, mode, each):
-    shutil.copy(MICROSOFT_RUNTIME, tmp_path)
+def test_every_entry_point_counts_once_with_its_caller_as_the_leaf(
+    profiled, tmp_path, monkeypatch, mode, each
+):
+    use_microsofts_runtime(tmp_path, monkeypatch)
     profile = profiled(profiled.copy("allocations", tmp_path), "entry_points", flags=[mode, *EXACT])
     # The program has its own operator new, as every program from Microsoft's compiler has.
     assert round(profile.weight("with_new") / 2**20) == each

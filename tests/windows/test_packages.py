@@ -1,5 +1,4 @@
 import re
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -7,7 +6,7 @@ from pathlib import Path
 import pytest
 from enums.jvm import mod_jar
 from support.spark import Profile
-from windows.wine import BUILD, CONDA, FOREIGN, MICROSOFT_RUNTIME, run
+from windows.wine import BUILD, CONDA, FOREIGN, run, use_microsofts_runtime
 
 PART_OF_WINDOWS = re.compile(
     r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32|wldap32|ws2_32)\.dll"
@@ -47,7 +46,7 @@ def test_a_package_needs_nothing_else_installed(tmp_path, pattern):
 def test_the_zip_works_where_it_is_unpacked(profiled, tmp_path, monkeypatch):
     monkeypatch.delenv("WINEPATH")
     (program,) = unpack(package("*.zip"), tmp_path / FOREIGN).glob("*/tickwise.exe")
-    shutil.copy(MICROSOFT_RUNTIME, program.parent)
+    use_microsofts_runtime(program.parent, monkeypatch)
     run(
         program,
         "run",

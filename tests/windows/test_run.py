@@ -87,7 +87,7 @@ def test_no_lock_that_a_thread_holds_is_needed(profiled, flags):
 
 def test_a_program_may_freeze_every_other_thread(profiled):
     profile = profiled("hazards", "freeze_other_threads", flags=["--interval", "0.1"], timeout=60)
-    assert profile.weight("freeze_other_threads") > 0
+    assert profile.weight("freeze_other_threads", "spin") > 0
 
 
 def test_waits_are_not_cut_short(profiled):
@@ -102,6 +102,10 @@ def test_a_process_still_ends_with_its_last_thread(profiled):
 def test_an_exit_waits_for_a_suspension_to_finish(profiled, how):
     result = profiled.attempt("hazards", "exit_during_suspension", how)
     assert (result.returncode, result.stdout) == (5, "resumed")
+
+
+def test_the_recorder_resumes_a_thread_that_the_probe_did_not_live_to(profiled):
+    assert profiled.attempt("hazards", "lose_probe_during_suspension", timeout=60).stdout == "done\n"
 
 
 def test_the_server_goes_on_when_the_recorder_is_killed(profiled):

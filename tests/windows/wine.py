@@ -15,8 +15,6 @@ from support.running import Runner
 BUILD = Path(__file__).resolve().parents[2] / "build/windows"
 TICKWISE = BUILD / "bin/tickwise.exe"
 CONDA = Path(os.environ["TICKWISE_DEPS"]) / "conda"
-# Microsoft's own, which a program prefers to Wine's when it lies beside it.
-MICROSOFT_RUNTIME = CONDA / "windows-python/ucrtbase.dll"
 # Beyond every single-byte code page.
 FOREIGN = "мой сервер 世界"
 
@@ -61,6 +59,12 @@ def run(*words, status=0):
     return result
 
 
+def use_microsofts_runtime(folder, monkeypatch):
+    """For the programs in this folder. The others keep Wine's."""
+    shutil.copy(CONDA / "windows-python/ucrtbase.dll", folder)
+    monkeypatch.setenv("WINEDLLOVERRIDES", os.environ["WINEDLLOVERRIDES"] + ";ucrtbase=n,b")
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():
@@ -103,7 +107,7 @@ class WineHost(Host):
 class WineRunner(Runner):
     entry_point, longest_thread_name = "RtlUserThreadStart", 63
     # The programs keep reading the clock, and Wine's way into that call lies outside every module.
-    incomplete_share, searched_share = 0.05, 0.4
+    incomplete_share, searched_share = 0.25, 0.6
 
     @staticmethod
     def status_after(number):

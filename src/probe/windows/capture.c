@@ -4,6 +4,7 @@
 // other is suspended, and where it stopped tells; that same stack then serves as the sample.
 #include "probe/windows/capture.h"
 
+#include "probe/channel.h"
 #include "probe/python/python.h"
 #include "probe/sampler.h"
 #include "probe/windows/basics.h"
@@ -136,7 +137,9 @@ static bool capture(system_thread *thread) {
     captured.thread = NULL;
     if (!thread_begin_suspension())
         return false;
+    channel.shared->suspended_thread = thread->id;
     bool is_captured = suspend_and_walk(thread, &registers);
+    channel.shared->suspended_thread = 0;
     thread_end_suspension();
     thread->captured_at = system_now();
     if (!is_captured)

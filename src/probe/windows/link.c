@@ -105,6 +105,7 @@ static const char *start_recorder(void) {
 const char *system_connect(shared_block **shared) {
     if (!provide_block())
         return "the system refused shared memory";
+    greeting.probe_thread = GetCurrentThreadId();
     // The greeting's name is also a claim: two copies of the probe could suspend each other for good.
     posted_greeting = note_post(NOTE_GREETING, GetCurrentProcessId(), &greeting, sizeof greeting);
     const char *failure = !posted_greeting ? "a recorder is attached already"

@@ -19,7 +19,7 @@ enum {
 
 // The handles are the probe's, and the recorder duplicates them.
 typedef struct {
-    uint32_t version;
+    uint32_t version, probe_thread;
     HANDLE block;
     HANDLE wake_probe, wake_recorder; // events
 } probe_greeting;

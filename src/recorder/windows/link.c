@@ -29,6 +29,7 @@ probe_link *link_accept(uint32_t process, GError **error) {
         PROCESS_DUP_HANDLE | PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_VM_READ | SYNCHRONIZE;
     link->handle = OpenProcess(ACCESS, false, process);
     if (link->handle && note.greeting.version == PROTOCOL_VERSION) {
+        link->probe_thread = OpenThread(SYNCHRONIZE, false, note.greeting.probe_thread);
         link->wake_probe = copy_handle(link->handle, note.greeting.wake_probe);
         link->wake_recorder = copy_handle(link->handle, note.greeting.wake_recorder);
         link->block = map_block(link->handle, note.greeting.block);
@@ -59,11 +60,25 @@ static gboolean on_end(void *context) {
     return G_SOURCE_REMOVE;
 }
 
+// The probe's thread can be ended in the middle of a sample. Wine does so when the server crashes, and
+// would leave the crashing thread suspended for good.
+static gboolean on_probe_thread_end(void *context) {
+    probe_link *link = context;
+    link->probe_watch = 0;
+    g_auto(HANDLE) thread = OpenThread(THREAD_SUSPEND_RESUME | THREAD_QUERY_LIMITED_INFORMATION, false,
+                                       link->block->suspended_thread);
+    if (thread && GetProcessIdOfThread(thread) == link->process)
+        ResumeThread(thread);
+    return G_SOURCE_REMOVE;
+}
+
 void link_watch(probe_link *link, void (*notify)(void *context, bool has_news), void *context) {
     link->notify = notify;
     link->context = context;
     link->news_watch = watch_handle(link->wake_recorder, on_news, link);
     link->end_watch = watch_handle(link->handle, on_end, link);
+    if (link->probe_thread)
+        link->probe_watch = watch_handle(link->probe_thread, on_probe_thread_end, link);
 }
 
 bool link_has_thread(const probe_link *link, uint32_t thread) {
@@ -80,6 +95,8 @@ void link_wake_probe(probe_link *link) {
 void link_close(probe_link *link) {
     g_clear_handle_id(&link->news_watch, g_source_remove);
     g_clear_handle_id(&link->end_watch, g_source_remove);
+    g_clear_handle_id(&link->probe_watch, g_source_remove);
+    g_clear_pointer(&link->probe_thread, CloseHandle);
     g_clear_pointer(&link->block, UnmapViewOfFile);
     g_clear_pointer(&link->pipe, CloseHandle);
     g_clear_pointer(&link->wake_probe, CloseHandle);

@@ -4,9 +4,9 @@
 
 struct probe_link {
     uint32_t process, parent_process;
-    HANDLE handle, wake_probe, wake_recorder;
+    HANDLE handle, probe_thread, wake_probe, wake_recorder;
     HANDLE pipe; // under `tickwise run`: the probe takes its closing as a refusal
-    unsigned news_watch, end_watch;
+    unsigned news_watch, end_watch, probe_watch;
     shared_block *block;
     void (*notify)(void *context, bool has_news);
     void *context;

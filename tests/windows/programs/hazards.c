@@ -78,6 +78,7 @@ FRAME SCENARIO(freeze_other_threads) {
         EXPECT(SuspendThread(other) == 0 && ResumeThread(other) == 1 && GetLastError() == 12345);
         SPIN(0.1);
     }
+    spin((void *)300);
 }
 
 // Reads a file until a moment after its replacement has been written, as a virus scanner might.
@@ -244,8 +245,21 @@ SCENARIO(exit_during_suspension) {
     ExitProcess(5);
 }
 
+static DWORD WINAPI end_instead_of_resuming(HANDLE thread) {
+    (void)thread;
+    is_exiting = true;
+    return TerminateThread(GetCurrentThread(), 0);
+}
+
+SCENARIO(lose_probe_during_suspension) {
+    intercept("ResumeThread", end_instead_of_resuming);
+    while (!is_exiting) {
+    }
+}
+
 int main(int argc, char **argv) {
     static const scenario SCENARIOS[] = {NAMED(locks),
+                                         NAMED(lose_probe_during_suspension),
                                          NAMED(freeze_other_threads),
                                          NAMED(hold_open),
                                          NAMED(until_interrupted),
