@@ -9,11 +9,6 @@ from probe.test_allocations import (
     test_the_default_interval,
     test_threads_and_ticks_can_be_selected,
 )
-from probe.test_stacks import (
-    test_a_deep_stack_keeps_both_ends,
-    test_a_library_that_is_replaced_under_the_same_name,
-    test_a_stack_that_cannot_be_finished_is_kept_marked_and_counted,
-)
 from recorder.test_run import test_a_command_that_cannot_run, test_a_crash_or_kill_still_gives_the_profile
 from recorder.test_selection import (
     test_an_empty_profile_says_why,

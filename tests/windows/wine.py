@@ -107,7 +107,7 @@ class WineHost(Host):
 class WineRunner(Runner):
     entry_point, longest_thread_name = "RtlUserThreadStart", 63
     # The programs keep reading the clock, and Wine's way into that call lies outside every module.
-    incomplete_share, searched_share = 0.25, 0.6
+    incomplete_share, searched_share = 0.05, 0.4
 
     @staticmethod
     def status_after(number):

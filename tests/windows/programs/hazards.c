@@ -8,6 +8,9 @@
 #include <tlhelp32.h>
 #include <x86intrin.h>
 
+// Microsoft's runtime would expand the arguments that `echo` is to show.
+int _dowildcard = 0;
+
 static atomic_bool is_over;
 static void *volatile kept;
 
