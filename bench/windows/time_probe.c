@@ -82,11 +82,11 @@ static void allocate_and_free(void) {
 }
 
 static void hook_allocation_alone(void) {
-    free_directly(heap, 0, kept = HeapAlloc(heap, 0, 64));
+    free_directly(heap, 0, kept = malloc(64));
 }
 
 static void hook_free_alone(void) {
-    HeapFree(heap, 0, kept = allocate_directly(heap, 0, 64));
+    free(kept = allocate_directly(heap, 0, 64));
 }
 
 static void enter_mode(profile_mode mode) {
@@ -112,7 +112,7 @@ static void time_hooks(void) {
     channel.shared = &shared;
     channel.interval = 524287;
     channel.generation = 1;
-    heap = GetProcessHeap();
+    heap = (HANDLE)_get_heap_handle();
     allocate_directly = function_of(GetModuleHandleA("ntdll.dll"), "RtlAllocateHeap");
     free_directly = function_of(GetModuleHandleA("ntdll.dll"), "RtlFreeHeap");
     printf("An allocation and its free, in ns       unhooked     more\n");
