@@ -32,7 +32,7 @@ __attribute__((noinline)) void Scheduler::start(int delay) {
 
 Entity *volatile entity;
 
-__attribute__((noipa)) void takes_a_lock(std::mutex &lock) {
+void takes_a_lock(std::mutex &lock) {
     lock.lock();
 }
 
