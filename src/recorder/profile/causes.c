@@ -21,7 +21,9 @@ static bool is_runtime(const symbol_name *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(MODULES); i++)
         if (g_pattern_match_simple(MODULES[i], module))
             return true;
-    return g_str_has_prefix(name->method_name, "std::") || g_str_has_suffix(name->method_name, "@plt");
+    // An idiom, such as hashing, marks a template of the library that was compiled into the program.
+    return strstr(name->method_name, "[idiom?") || g_str_has_prefix(name->method_name, "std::") ||
+           g_str_has_suffix(name->method_name, "@plt");
 }
 
 static telling rate_frame(server_facts *server, uint32_t frame) {
