@@ -34,6 +34,18 @@ static void survives_seeded_damage(void **state) {
     assert_in_range(rewritten, 400, 1999);
 }
 
+// Constants added after it would be one off.
+static void refuses_a_long_whose_second_half_is_past_the_pool(void **state) {
+    (void)state;
+    const uint8_t entry[9] = {CONSTANT_LONG};
+    for (uint32_t count = 2; count <= 3; count++) {
+        struct reader in = reader_of((struct span){entry, sizeof entry});
+        struct pool pool;
+        assert_int_equal(pool_read(&pool, &in, count), count == 3);
+        pool_free(&pool);
+    }
+}
+
 static void finds_the_name_at_every_position(void **state) {
     (void)state;
     for (size_t size = 7; size < 200; size++) {
@@ -51,6 +63,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(refuses_every_truncation),
         cmocka_unit_test(survives_seeded_damage),
+        cmocka_unit_test(refuses_a_long_whose_second_half_is_past_the_pool),
         cmocka_unit_test(finds_the_name_at_every_position),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

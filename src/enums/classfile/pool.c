@@ -26,11 +26,11 @@ bool pool_read(struct pool *pool, struct reader *in, uint32_t count) {
         entries[i] = rest.at;
         uint8_t tag = read_u1(&rest);
         read_span(&rest, tag == CONSTANT_UTF8 ? read_u2(&rest) : entry_sizes[tag]);
-        if (rest.failed || !entry_sizes[tag]) {
+        i += tag == CONSTANT_LONG || tag == CONSTANT_DOUBLE;
+        if (rest.failed || !entry_sizes[tag] || i == count) {
             pool->count = 0;
             return false;
         }
-        i += tag == CONSTANT_LONG || tag == CONSTANT_DOUBLE;
     }
     pool->bytes = read_since(&rest, in->at);
     *in = rest;
