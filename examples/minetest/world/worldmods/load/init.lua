@@ -16,8 +16,9 @@ minetest.register_entity("load:wanderer", {
     on_step = wander,
 })
 
-local function populate(_, _, blocks_left)
-    if blocks_left > 0 then
+local function populate(_, action, blocks_left)
+    -- A shutdown cancels the rest with the queue locked, and emerge_area would then wait for that lock.
+    if blocks_left > 0 or action == minetest.EMERGE_CANCELLED then
         return
     end
     for _ = 1, 400 do
