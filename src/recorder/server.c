@@ -70,7 +70,7 @@ static void poll_server(void *context, bool is_alive) {
         if (events->message)
             events->message(events->context, message);
     if (!is_alive || process->is_detaching)
-        events->gone(events->context, process->is_detaching || process->shared->is_exiting);
+        events->gone(events->context, process->is_detaching || link_has_exited(process->link));
     else if (events->polled)
         events->polled(events->context, now);
 }

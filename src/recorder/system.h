@@ -45,6 +45,8 @@ shared_block *link_block(probe_link *link);
 uint32_t link_process(const probe_link *link);
 uint32_t link_parent_process(const probe_link *link);
 bool link_has_thread(const probe_link *link, uint32_t thread);
+// Whether the process, which has ended, did so by its own wish and not by a crash or kill.
+bool link_has_exited(const probe_link *link);
 void link_wake_probe(probe_link *link);
 void link_close(probe_link *link);
 

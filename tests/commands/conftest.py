@@ -1,1 +1,1 @@
-from support.endstone import host, start_host  # noqa: F401
+from support.endstone import host, standin_kind, start_host  # noqa: F401

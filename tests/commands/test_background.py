@@ -62,7 +62,7 @@ def test_a_stuck_tick_is_saved_and_stops_neither_commands_nor_a_timeout(host):
     assert all(name in threads for name in ["Server thread", "Worker 1", "Worker 2", "standin_host"])
     assert Profile(finished).total > 9000
     console = host.expect("Saved the profile")
-    assert str(stall) in console and saved_in(console) == finished
+    assert host.spell(stall) in console and saved_in(console) == finished
     assert "No tick came for 5 seconds: 100% standin_host." in console
 
 
@@ -76,7 +76,7 @@ def test_a_crash_or_kill_leaves_what_was_recorded(host, start_host, bytebin, end
     (crash,) = host.files()
     assert crash.name.startswith("crash-") and Profile(crash).weight("shops_restock") > 300
     assert not bytebin.posts
-    assert str(crash) in start_host().expect("before it crashed")
+    assert host.spell(crash) in start_host().expect("before it crashed")
 
 
 def test_an_orderly_shutdown_leaves_no_crash_file(host):

@@ -1,4 +1,4 @@
-"""Drives the stand-in for an Endstone server, which is in tests/endstone/standin/."""
+"""Drives the stand-in for an Endstone server, which is in tests/plugin/standin/."""
 
 import json
 import os
@@ -34,11 +34,11 @@ def install_from_build(site, build):
     (info / "METADATA").write_text((source / "METADATA").read_text().replace("@VERSION@", "0"))
 
 
-def environment_for(folder, build, python):
+def environment_for(folder, python):
     """As Endstone's launcher leaves it: its allocator preloaded, and no useful PATH."""
     dependencies = Path(os.environ["TICKWISE_DEPS"])
     home, site = dependencies / f"conda/python{python}", dependencies / f"endstone/{python}"
-    modules = os.pathsep.join(map(str, [CHECKOUT / "tests/endstone/standin", site, folder / "site"]))
+    modules = os.pathsep.join(map(str, [CHECKOUT / "tests/plugin/standin", site, folder / "site"]))
     return {
         **{key: value for key, value in os.environ.items() if key.endswith(("_proxy", "SAN_OPTIONS"))},
         "PATH": modules,
@@ -49,7 +49,6 @@ def environment_for(folder, build, python):
         "PIP_ROOT_USER_ACTION": "ignore",
         "LD_LIBRARY_PATH": str(home / "lib"),
         "LD_PRELOAD": " ".join(map(str, site.glob("endstone/libmimalloc.so"))),
-        "STANDIN_SHOPS": str(next(build.glob("tests/endstone_shops-*.so"))),
         # The recorder has no standard error.
         "ASAN_OPTIONS": f"log_path='{folder}/sanitizer'",
         "UBSAN_OPTIONS": f"log_path='{folder}/sanitizer'",
@@ -59,6 +58,8 @@ def environment_for(folder, build, python):
 class Host:
     """A running stand-in. `config` is the text of config.toml, or None for no file."""
 
+    spell = staticmethod(str)
+
     def __init__(self, folder, build, config, wheel=None, python=PYTHON, variables=None, jail=()):
         self.folder, self.build, self.data = folder, build, folder / "plugins/spark"
         self.data.mkdir(parents=True, exist_ok=True)
@@ -67,24 +68,37 @@ class Host:
         if wheel:
             shutil.copy(wheel, folder / "plugins")
         elif not (folder / "site").exists():
-            install_from_build(folder / "site", build)
-        environment = environment_for(folder, build, python) | (variables or {})
-        library = f"{environment['LD_LIBRARY_PATH']}/libpython{python}.so"
+            self.install()
+        arguments, environment = self.launch(python)
         self.lines, self.answers, self.seen = [], [], {}
         self.process = subprocess.Popen(
-            [*jail, build / "tests/standin_host", library],
+            [*jail, *arguments],
             cwd=folder,
-            env=environment,
+            env=environment | (variables or {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,  # Python under Wine cannot start with a file there
             bufsize=0,
         )
         self.reader = threading.Thread(target=self.read, daemon=True)
         self.reader.start()
         self.pid = self.ask("os.getpid()")
 
+    def install(self):
+        install_from_build(self.folder / "site", self.build)
+
+    def launch(self, python):
+        """The command and its environment."""
+        environment = environment_for(self.folder, python)
+        library = f"{environment['LD_LIBRARY_PATH']}/libpython{python}.so"
+        (shops,) = self.build.glob("tests/endstone_shops-*.so")
+        return [self.build / "tests/standin_host", library, shops], environment
+
     def read(self):
         for line in open(self.process.stdout.fileno(), "rb", closefd=False):  # noqa: SIM115
+            if not line.startswith((b'["', b"[null")):
+                print(line.decode(errors="replace"), end="")
+                continue
             to, text = json.loads(line)
             self.answers.append([text]) if to is None else self.lines.append((to, text))
 
@@ -140,7 +154,7 @@ class Host:
         found = []
         for file in Path("/proc").glob("[0-9]*/cmdline"):
             try:
-                if file.read_bytes().endswith(b"\0recorder\0" + bytes(self.data) + b"\0"):
+                if f"\0recorder\0{self.spell(self.data)}\0".encode() in file.read_bytes():
                     found.append(int(file.parent.name))
             except OSError:
                 continue
@@ -161,17 +175,23 @@ class Host:
 
 
 def saved_in(text):
-    return Path(re.search(r"Saved the profile as (.*)", text)[1])
+    """Under Wine, Linux's files are drive Z."""
+    return Path(re.search(r"Saved the profile as (?:Z:)?(.*)", text)[1].replace("\\", "/"))
 
 
 @pytest.fixture
-def start_host(tmp_path, build, bytebin):
+def standin_kind():
+    return Host
+
+
+@pytest.fixture
+def start_host(tmp_path, build, bytebin, standin_kind):
     """Starts hosts that upload to `bytebin`. `settings` are more lines for config.toml."""
     hosts = []
 
     def start(settings="", **options):
         options.setdefault("config", bytebin.config + settings)
-        hosts.append(Host(tmp_path / "my sérver", build, **options))
+        hosts.append(standin_kind(tmp_path / "my sérver", build, **options))
         return hosts[-1]
 
     yield start

@@ -3,6 +3,8 @@ import subprocess
 
 import pytest
 from always_on.conftest import folder, start  # noqa: F401
+from support.endstone import host, start_host  # noqa: F401
+from windows.standin import WineStandin
 from windows.wine import BUILD, WineHost, WineRunner, under_wine, windows_path
 
 
@@ -35,6 +37,11 @@ def wine(wine_environment, monkeypatch, tmp_path):
 @pytest.fixture(scope="module")
 def host_kind(wine_environment):
     return WineHost
+
+
+@pytest.fixture
+def standin_kind():
+    return WineStandin
 
 
 @pytest.fixture

@@ -2,11 +2,14 @@
 # shellcheck source=scripts/lib/package_windows.sh
 source "$ROOT/scripts/lib/package_windows.sh"
 
+# shellcheck source=scripts/lib/endstone.sh
+source "$ROOT/scripts/lib/endstone.sh"
+
 unset WINE
 # A run of some other folder's tests is spared the cross-build.
 if [[ $* != *tests/* || $* == *tests/windows* ]]; then
     need_packages openssl
-    need_conda windows-python win-64 python=3.12
+    need_windows_endstone 3.12 endstone==0.11.14
     build_windows all tests/windows/programs/all
     package_windows "$ROOT/build/windows/dist"
     need_wine || say "Wine does not run here, so the Windows tests are skipped"

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 from support.bytebin import Bytebin
 from support.spark import Profile
-from windows.wine import BUILD, TICKWISE, run, serving, under_wine, wait_until, windows_path
+from support.waiting import wait_until
+from windows.wine import BUILD, TICKWISE, run, serving, under_wine, windows_path
 
 
 @pytest.fixture

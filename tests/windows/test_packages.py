@@ -1,21 +1,15 @@
 import re
 import subprocess
 import zipfile
-from pathlib import Path
 
 import pytest
 from enums.jvm import mod_jar
 from support.spark import Profile
-from windows.wine import BUILD, CONDA, FOREIGN, run, use_microsofts_runtime
+from windows.wine import FOREIGN, package, run, use_microsofts_runtime
 
 PART_OF_WINDOWS = re.compile(
     r"(api-ms-win-.*|advapi32|bcrypt|crypt32|iphlpapi|kernel32|ntdll|ole32|secur32|shell32|user32|wldap32|ws2_32)\.dll"
 )
-
-
-def package(pattern):
-    (file,) = (BUILD / "dist").glob(pattern)
-    return file
 
 
 def unpack(file, folder):
@@ -60,14 +54,3 @@ def test_the_zip_works_where_it_is_unpacked(profiled, tmp_path, monkeypatch):
         status=7,
     )
     assert Profile(tmp_path / "out").weight("spin") > 0
-
-
-def test_windows_python_profiles_itself_through_the_wheel_and_can_reload_it(profiled, monkeypatch):
-    monkeypatch.delenv("WINEPATH")
-    stale = profiled.data / "native/of an earlier version"
-    stale.mkdir(parents=True)
-    host = Path(__file__).parent / "programs/plugin_host.py"
-    run(CONDA / "windows-python/python.exe", host, package("*.whl"), profiled.data)
-    profiles = [Profile(file) for file in profiled.data.glob("profiles/profile*")]
-    assert len(profiles) == 2 and all(profile.weight("restock_shops") > 0 for profile in profiles)
-    assert not stale.exists()

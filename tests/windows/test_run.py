@@ -98,6 +98,10 @@ def test_a_process_still_ends_with_its_last_thread(profiled):
     assert profiled("hazards", "end_with_last_thread", status=7).weight("spin") > 0
 
 
+def test_sampling_goes_on_after_a_thread_terminates_itself(profiled):
+    assert profiled("hazards", "terminate_own_thread").weight("after_the_termination") > 0
+
+
 @pytest.mark.parametrize("how", ["exit", "terminate"])
 def test_an_exit_waits_for_a_suspension_to_finish(profiled, how):
     result = profiled.attempt("hazards", "exit_during_suspension", how)

@@ -19,6 +19,11 @@ CONDA = Path(os.environ["TICKWISE_DEPS"]) / "conda"
 FOREIGN = "мой сервер 世界"
 
 
+def package(pattern):
+    (file,) = (BUILD / "dist").glob(pattern)
+    return file
+
+
 def windows_path(path):
     return "Z:" + str(path).replace("/", "\\")
 
@@ -55,7 +60,11 @@ def run(*words, status=0):
                 outputs[pipe] += pipe.read() or b""
     texts = [output.decode().replace("\r\n", "\n") for output in outputs.values()]
     result = subprocess.CompletedProcess(words, process.returncode, *texts)
-    assert result.returncode == status, (result.returncode, result.stdout[-3000:], result.stderr[-3000:])
+    assert status in (None, result.returncode), (
+        result.returncode,
+        result.stdout[-3000:],
+        result.stderr[-3000:],
+    )
     return result
 
 
@@ -63,13 +72,6 @@ def use_microsofts_runtime(folder, monkeypatch):
     """For the programs in this folder. The others keep Wine's."""
     shutil.copy(CONDA / "windows-python/ucrtbase.dll", folder)
     monkeypatch.setenv("WINEDLLOVERRIDES", os.environ["WINEDLLOVERRIDES"] + ";ucrtbase=n,b")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 class Server:

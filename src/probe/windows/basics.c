@@ -67,6 +67,8 @@ size_t readable_bytes(const void *address) {
 }
 
 void wait_until_none(const atomic_int *inside) {
-    for (uint64_t deadline = system_now() + 1000000000; *inside && system_now() < deadline;)
-        Sleep(1);
+    // The shortest real sleep lasts up to 16 ms, so the first millisecond only yields.
+    for (uint64_t start = system_now(), waited = 0; *inside && waited < 1000000000;
+         waited = system_now() - start)
+        Sleep(waited > 1000000);
 }

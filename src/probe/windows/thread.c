@@ -37,9 +37,14 @@ static void stop_suspensions(void) {
     wait_until_none(&suspensions);
 }
 
-// 0 if the handle does not allow the question.
+// The handle may lack the right to ask, so a copy asks. 0 if that is refused too.
 static DWORD id_of(HANDLE thread) {
     DWORD error = GetLastError(), id = GetThreadId(thread);
+    HANDLE self = GetCurrentProcess(), copy;
+    if (!id && DuplicateHandle(self, thread, self, &copy, THREAD_QUERY_LIMITED_INFORMATION, false, 0)) {
+        id = GetThreadId(copy);
+        CloseHandle(copy);
+    }
     SetLastError(error);
     return id;
 }

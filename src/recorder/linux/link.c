@@ -128,6 +128,10 @@ bool link_has_thread(const probe_link *link, uint32_t thread) {
     return syscall(SYS_tgkill, link->process, thread, 0) == 0 || errno == EPERM;
 }
 
+bool link_has_exited(const probe_link *link) {
+    return link->block->is_exiting;
+}
+
 void link_wake_probe(probe_link *link) {
     link->block->wakeups++;
     syscall(SYS_futex, &link->block->wakeups, FUTEX_WAKE, 1, NULL, NULL, 0);

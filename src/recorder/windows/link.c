@@ -87,6 +87,12 @@ bool link_has_thread(const probe_link *link, uint32_t thread) {
            WaitForSingleObject(handle, 0) == WAIT_TIMEOUT;
 }
 
+// abort, _exit and a crash handler's ExitProcess run a DLL's destructors too, so the status must agree.
+bool link_has_exited(const probe_link *link) {
+    DWORD status;
+    return link->block->is_exiting && GetExitCodeProcess(link->handle, &status) && status == 0;
+}
+
 void link_wake_probe(probe_link *link) {
     link->block->wakeups++;
     SetEvent(link->wake_probe);

@@ -31,6 +31,8 @@ static HANDLE swap_for_copy(HANDLE file) {
                               FILE_ATTRIBUTE_TEMPORARY | FILE_FLAG_DELETE_ON_CLOSE, NULL);
     if (copy == INVALID_HANDLE_VALUE)
         return file;
+    // Windows may stamp a write long after it, which would look like a change. This stops the stamping.
+    SetFileTime(copy, NULL, NULL, &(FILETIME){MAXDWORD, MAXDWORD});
     char bytes[1 << 16];
     DWORD size = 1, written;
     bool is_copied = true;

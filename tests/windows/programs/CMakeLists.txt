@@ -24,6 +24,13 @@ foreach(variant IN ITEMS "first;24" "second;520")
   target_compile_definitions(${name} PRIVATE WORK=${name}_work PADDING=${padding})
 endforeach()
 
+set(standin ${PROJECT_SOURCE_DIR}/tests/plugin/standin)
+add_executable(standin_host ${standin}/host.cpp)
+target_compile_options(standin_host PRIVATE -std=c++17 -g0)
+target_link_options(standin_host PRIVATE -s)
+add_library(standin_shops MODULE ${standin}/shops.c)
+set_target_properties(standin_shops PROPERTIES PREFIX "" OUTPUT_NAME endstone_shops-1f3a5c7e9b2d4680)
+
 # The probe's own objects, to be called directly.
 function(program_with_probe_inside name)
   add_executable(${name} ${ARGN})

@@ -260,8 +260,24 @@ SCENARIO(lose_probe_during_suspension) {
     }
 }
 
+static DWORD WINAPI terminate_through_a_weak_handle(void *unused) {
+    (void)unused;
+    return TerminateThread(OpenThread(THREAD_TERMINATE, false, GetCurrentThreadId()), 0);
+}
+
+FRAME static void after_the_termination(void) {
+    SPIN(400);
+}
+
+SCENARIO(terminate_own_thread) {
+    SPIN(200);
+    WaitForSingleObject(CreateThread(NULL, 0, terminate_through_a_weak_handle, NULL, 0, NULL), INFINITE);
+    after_the_termination();
+}
+
 int main(int argc, char **argv) {
     static const scenario SCENARIOS[] = {NAMED(locks),
+                                         NAMED(terminate_own_thread),
                                          NAMED(lose_probe_during_suspension),
                                          NAMED(freeze_other_threads),
                                          NAMED(hold_open),

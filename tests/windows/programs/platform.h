@@ -25,6 +25,10 @@ static inline void *load_library(const char *path) {
     return LoadLibraryA(path);
 }
 
+static inline void *load_library_for_all(const char *path) {
+    return load_library(path);
+}
+
 static inline void unload_library(void *library) {
     FreeLibrary((HMODULE)library);
 }

@@ -24,6 +24,11 @@ static inline void *load_library(const char *path) {
     return dlopen(path, RTLD_LAZY);
 }
 
+// Libraries that are loaded later can use its functions.
+static inline void *load_library_for_all(const char *path) {
+    return dlopen(path, RTLD_NOW | RTLD_GLOBAL);
+}
+
 static inline void unload_library(void *library) {
     dlclose(library);
 }

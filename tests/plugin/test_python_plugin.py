@@ -30,7 +30,7 @@ class Quests(Plugin):
             pass
 """
 PLUGIN = "next(plugin for plugin in loaded if hasattr(plugin, 'work'))"
-ALLOCATOR = "(ctypes.pythonapi.PyMem_GetAllocator(2, found := (ctypes.c_uint64 * 5)()), list(found))[1]"
+ALLOCATOR = "object_allocator()"
 
 
 def install_quests(site, step):

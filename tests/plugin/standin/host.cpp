@@ -1,22 +1,23 @@
 // A stand-in for the Bedrock server under Endstone: stripped, without frame pointers, with CPython
 // started on the first thread and the ticks on a second.
 //
-// standin_host LIBPYTHON reads its console from standard input. A line is a statement for standin.py,
-// or "!", one of the loads below and a number.
-#include <dlfcn.h>
-#include <poll.h>
-#include <pthread.h>
-#include <unistd.h>
+// standin_host LIBPYTHON PLUGIN reads its console from standard input. A line is a statement for
+// standin.py, or "!", one of the loads below and a number.
+#include "platform.h"
 
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <deque>
 #include <map>
+#include <mutex>
+#include <optional>
 #include <random>
 #include <sstream>
 #include <string>
 #include <thread>
+#include <unistd.h>
 #include <utility>
 #include <vector>
 
@@ -25,13 +26,13 @@ using std::chrono::milliseconds;
 
 // The stable ABI, looked up at run time, so that one build serves every version of Python.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): a type
-#define PYTHON(type, name) reinterpret_cast<std::add_pointer_t<type>>(dlsym(RTLD_DEFAULT, #name))
+#define PYTHON(type, name) reinterpret_cast<std::add_pointer_t<type>>(function_of(python, #name))
 
 namespace {
 
 // Each is for one tick, except for the two that start with "each".
 std::map<std::string, long> load;
-void *standin, *task;
+void *python, *shops, *standin, *task;
 void *volatile kept;
 
 // As pybind11 does it: the thread's state is made and freed around each call.
@@ -82,7 +83,7 @@ long take(const char *name) {
 void tick_level() {
     spin(load["each_tick"] + take("level"));
     if (long length = take("plugin"))
-        reinterpret_cast<void (*)(long)>(dlsym(RTLD_DEFAULT, "shops_restock"))(length);
+        reinterpret_cast<void (*)(long)>(function_of(shops, "shops_restock"))(length);
     for (long left = take("leak_megabytes"); left; left--)
         kept = new char[1 << 20];
     for (long left = take("churn_megabytes"); left; left--)
@@ -103,39 +104,56 @@ void handle_packets() {
         world[i]++;
 }
 
-// Returns false at the end of the input.
-bool read_console() {
-    static std::string input;
+std::mutex console_lock;
+std::deque<std::string> console; // an empty line is the end of the input
+
+void read_console() {
+    std::string input;
     char bytes[4096];
-    for (pollfd console{STDIN_FILENO, POLLIN, 0}; poll(&console, 1, 0) > 0;) {
-        ssize_t size = read(STDIN_FILENO, bytes, sizeof bytes);
-        if (size <= 0 && input.empty())
-            return false;
-        if (size <= 0)
-            break;
+    for (ssize_t size; (size = read(STDIN_FILENO, bytes, sizeof bytes)) > 0;) {
+        std::lock_guard guard(console_lock);
         input.append(bytes, size);
+        for (size_t end; (end = input.find('\n')) != std::string::npos; input.erase(0, end + 1))
+            console.push_back(input.substr(0, end));
     }
-    for (size_t end; (end = input.find('\n')) != std::string::npos; input.erase(0, end + 1)) {
-        std::string line = input.substr(0, end), name;
-        if (line[0] != '!') {
-            with_python([&] {
-                // Endstone lets go of a cancelled task, and with it of the plugin.
-                PYTHON(void(void *), Py_DecRef)(task);
-                return task = call_standin("run", "s", line.c_str());
-            });
-        } else if (std::istringstream words(line.substr(1)); words >> name) {
+    std::lock_guard guard(console_lock);
+    console.emplace_back();
+}
+
+std::optional<std::string> next_line() {
+    std::lock_guard guard(console_lock);
+    if (console.empty())
+        return {};
+    std::string line = console.front();
+    console.pop_front();
+    return line;
+}
+
+// Returns false at the end of the input.
+bool obey_console() {
+    while (auto line = next_line()) {
+        if (line->empty())
+            return false;
+        if (line->front() == '!') {
+            std::istringstream words(line->substr(1));
+            std::string name;
+            words >> name;
             words >> load[name];
-            input.erase(0, end + 1);
             break; // what follows belongs after this load
         }
+        with_python([&] {
+            // Endstone lets go of a cancelled task, and with it of the plugin.
+            PYTHON(void(void *), Py_DecRef)(task);
+            return task = call_standin("run", "s", line->c_str());
+        });
     }
     return true;
 }
 
 void run_ticks() {
     static const auto call = PYTHON(void *(void *), PyObject_CallNoArgs);
-    pthread_setname_np(pthread_self(), "MC_SERVER");
-    for (auto next = Clock::now(); read_console(); std::this_thread::sleep_until(next)) {
+    name_thread("MC_SERVER");
+    for (auto next = Clock::now(); obey_console(); std::this_thread::sleep_until(next)) {
         handle_packets();
         auto start = Clock::now();
         with_python([] { return call(task); });
@@ -149,7 +167,7 @@ void run_ticks() {
 }
 
 void run_worker(int number) {
-    pthread_setname_np(pthread_self(), ("Worker " + std::to_string(number)).c_str());
+    name_thread(("Worker " + std::to_string(number)).c_str());
     for (;; spin(1))
         std::this_thread::sleep_for(milliseconds(100));
 }
@@ -157,16 +175,20 @@ void run_worker(int number) {
 } // namespace
 
 int main(int argc, char **argv) {
-    if (argc != 2 || !dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL)) {
-        std::fprintf(stderr, "usage: standin_host LIBPYTHON\n");
+    if (argc != 3) {
+        std::fprintf(stderr, "usage: standin_host LIBPYTHON PLUGIN\n");
         return 2;
     }
+    python = load_library_for_all(argv[1]);
+    shops = load_library(argv[2]);
     PYTHON(void(int), Py_InitializeEx)(0);
     PYTHON(void *(), PyEval_SaveThread)();
     with_python([] { return standin = PYTHON(void *(const char *), PyImport_ImportModule)("standin"); });
     with_python([] { return task = call_standin("run", "s", "start()"); });
     for (int number = 1; number <= 2; number++)
         std::thread(run_worker, number).detach();
-    std::thread(run_ticks).join();
+    std::thread ticks(run_ticks);
+    read_console();
+    ticks.join();
     return 0;
 }

@@ -59,7 +59,7 @@ def start():
     loader._invalidate_caches()
     loader._plugins = []
     loaded[:] = loader.load_plugins("plugins")
-    ctypes.CDLL(os.environ["STANDIN_SHOPS"], os.RTLD_GLOBAL)
+
     manager.plugins = [NativePlugin("shops", authors=["Ada <ada@example.org>"]), *loaded]
     if "STANDIN_PAPI" in os.environ:
         add_papi()
@@ -139,6 +139,12 @@ def unload_chunk(x, z):
     place, chunk = server.level.dimensions[0], SimpleNamespace(x=x, z=z)
     place.loaded_chunks = [other for other in place.loaded_chunks if other != chunk]
     manager.call("ChunkUnloadEvent", chunk=chunk, dimension=place)
+
+
+def object_allocator():
+    found = (ctypes.c_uint64 * 5)()
+    ctypes.pythonapi.PyMem_GetAllocator(2, found)
+    return list(found)
 
 
 def note_time(what, microseconds):

@@ -1,7 +1,7 @@
 import subprocess
 
 import pytest
-from support.endstone import host, start_host  # noqa: F401
+from support.endstone import host, standin_kind, start_host  # noqa: F401
 
 
 @pytest.fixture(scope="session")
