@@ -1,6 +1,5 @@
 """What sampling costs call-heavy Python, beside py-spy: measure.py PYTHON..."""
 
-import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +30,9 @@ def compare(python: str) -> None:
         {name: time_once(command, python) for name, command in PROFILERS.items()} for _ in range(ROUNDS)
     ]
     typical = {name: min(each[name][0] for each in rounds) for name in PROFILERS}
-    lost = {name: statistics.median(each[name][1] - each["none"][1] for each in rounds) for name in PROFILERS}
+    # A busy neighbour only ever adds to a round, by as much as several times the cost that we look for.
+    least = {name: min(each[name][1] for each in rounds) for name in PROFILERS}
+    lost = {name: least[name] - least["none"] for name in PROFILERS}
     version, own = output_of([python, "-V"]).strip(), lost["tickwise"]
     slowdown = typical["tickwise"] / typical["none"] - 1
     row(f"{version}: slower between samples", f"{slowdown:+.1%}", "within 1%", slowdown <= 0.01)
