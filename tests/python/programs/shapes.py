@@ -39,7 +39,7 @@ class Shop(Base):
         spin()  # first call
 
         spin()  # second call
-        time.sleep(0.05)  # sleeps
+        time.sleep(0.3)  # sleeps
 
     @staticmethod
     def static():
