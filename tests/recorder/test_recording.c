@@ -105,6 +105,12 @@ static void thinning_drops_light_nodes_and_no_weight(void **state) {
     spark__sampler_data__free_unpacked(data, NULL);
 }
 
+static double take_first_weight(Spark__SamplerData *data) {
+    double weight = data->n_threads ? data->threads[0]->times[0] : 0;
+    spark__sampler_data__free_unpacked(data, NULL);
+    return weight;
+}
+
 // The weights are powers of two, so their sum tells which samples were kept.
 static double weight_kept(profile_options options) {
     fixture it;
@@ -120,10 +126,7 @@ static double weight_kept(profile_options options) {
     add_sample(&it, 90 * ms, 16, SAMPLE_WAITING | SAMPLE_REPEATED, &seed);
     recording_add_tick(it.run, &(tick_record){.start = it.start + 50 * ms, .length = 100 * ms});
     add_sample(&it, 250 * ms, 32, SAMPLE_WAITING, &seed);
-    Spark__SamplerData *data = finish(&it, 900 * ms, it.start + 200 * ms, 0);
-    double kept = data->n_threads ? data->threads[0]->times[0] : 0;
-    spark__sampler_data__free_unpacked(data, NULL);
-    return kept;
+    return take_first_weight(finish(&it, 900 * ms, it.start + 200 * ms, 0));
 }
 
 static void samples_are_judged_by_their_tick_even_one_that_never_ends(void **state) {
@@ -142,10 +145,7 @@ static double weight_of_last_tick(profile_options options) {
     it.run->server_ticks = true;
     add_sample(&it, 11 * MILLISECOND, 1, 0, &seed);
     add_sample(&it, 30 * MILLISECOND, 2, SAMPLE_WAITING, &seed);
-    Spark__SamplerData *data = finish(&it, 50 * MILLISECOND, it.start + 10 * MILLISECOND, 0);
-    double kept = data->n_threads ? data->threads[0]->times[0] : 0;
-    spark__sampler_data__free_unpacked(data, NULL);
-    return kept;
+    return take_first_weight(finish(&it, 50 * MILLISECOND, it.start + 10 * MILLISECOND, 0));
 }
 
 // A host that tells only of each tick's start is always in an open tick.

@@ -1,5 +1,6 @@
 #include "enums/agent/output.h"
 
+#include "enums/agent/files.h"
 #include "enums/agent/system.h"
 
 #include <stdarg.h>
@@ -52,7 +53,7 @@ void output_class(struct span name, struct span bytes) {
             put_bytes(&path, escaped, snprintf(escaped, sizeof escaped, "%%%02X", name.data[i]));
     }
     put_bytes(&path, ".class", sizeof ".class");
-    int error = path.failed ? 0 : system_write_file((const char *)path.data, bytes, WRITE_REPLACE);
+    int error = path.failed ? 0 : file_write((const char *)path.data, bytes, WRITE_REPLACE);
     if (error)
         output_line("cannot write %s: %s", (const char *)path.data, strerror(error));
     buffer_free(&path);

@@ -1,6 +1,7 @@
 #include "enums/agent/settings.h"
 
 #include "config/config.h"
+#include "enums/agent/files.h"
 #include "enums/agent/output.h"
 #include "enums/agent/system.h"
 #include "enums/rewrite/rewrite.h"
@@ -157,7 +158,7 @@ static void read_key(const char *key, int line, void *context) {
 static void write_default(void) {
     int error = system_make_folder(SETTINGS_FOLDER);
     if (!error)
-        error = system_write_file(SETTINGS_FILE, SPAN(default_file), WRITE_IF_ABSENT);
+        error = file_write(SETTINGS_FILE, SPAN(default_file), WRITE_IF_ABSENT);
     if (error && error != EEXIST)
         output_line("cannot write " SETTINGS_FILE ": %s; using the defaults", strerror(error));
 }

@@ -81,7 +81,10 @@ static NTSTATUS terminate_unsuspended(HANDLE thread, DWORD status) {
 // A hooking library freezes every other thread while it patches code. If it and ours suspended each other
 // at the same moment, both would stay so.
 static NTSTATUS suspend_in_turn(HANDLE thread, ULONG *count) {
-    if (GetCurrentThreadId() == probe_thread_id || (id_of(thread) && id_of(thread) != probe_thread_id))
+    if (GetCurrentThreadId() == probe_thread_id)
+        return real_suspend(thread, count);
+    DWORD id = id_of(thread);
+    if (id && id != probe_thread_id)
         return real_suspend(thread, count);
     stop_suspensions();
     NTSTATUS result = real_suspend(thread, count);

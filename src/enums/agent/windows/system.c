@@ -18,20 +18,14 @@ int system_make_folder(const char *path) {
     return _mkdir(path) && errno != EEXIST ? errno : 0;
 }
 
-int system_write_file(const char *path, struct span content, enum write_mode mode) {
+FILE *system_create_file(const char *path, enum write_mode mode) {
     FILE *file = fopen(path, mode == WRITE_IF_ABSENT ? "wbxN" : "wbN");
-    if (!file)
-        return errno;
     // Obfuscators do call classes aux, con and nul, which name devices here.
-    if (_isatty(_fileno(file))) {
-        fclose(file);
-        return EINVAL;
-    }
-    bool written = fwrite(content.data, 1, content.size, file) == content.size;
-    int error = !fclose(file) && written ? 0 : errno;
-    if (error)
-        remove(path);
-    return error;
+    if (!file || !_isatty(_fileno(file)))
+        return file;
+    fclose(file);
+    errno = EINVAL;
+    return NULL;
 }
 
 void system_sleep(unsigned milliseconds) {
