@@ -1,4 +1,3 @@
-import re
 import socket
 import ssl
 import subprocess
@@ -9,14 +8,14 @@ from support.endstone import saved_in
 from support.spark import Profile
 
 FAULTS = {
-    413: "answered 413 .too large",
-    429: "answered 429 .too many requests",
+    413: "answered 413 (too large)",
+    429: "answered 429 (too many requests",
     404: "answered 404",
     500: "answered 500",
     302: "answered 302",
     200: "held no key",
     "nonsense": "held no key",
-    "reset": "reset|Empty reply",
+    "reset": "reset",
     "stall": "too slow",
 }
 
@@ -32,7 +31,7 @@ def stop_and_fail(host):
 
 def test_a_failed_upload_leaves_a_file(host, bytebin):
     for bytebin.fault, cause in FAULTS.items():
-        assert re.search(cause, stop_and_fail(host))
+        assert cause in stop_and_fail(host)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         host.configure(f'bytebinUrl = "http://127.0.0.1:{closed.getsockname()[1]}"')
